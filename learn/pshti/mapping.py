@@ -1,0 +1,36 @@
+"""The paper's second stage: from a sub-topic's top words to an issue in the library of help articles."""
+
+import numpy as np
+
+from learn.arrays import Indices, Matrix, Vector
+from learn.pshti import UNASSIGNED
+
+CANDIDATES = 10
+# The paper has "some threshold" here.
+MIN_CANDIDATE_SIMILARITY = 0.3
+MIN_CONFIDENCE = 0.6
+
+
+def candidate_issues(keyword_vector: Vector, title_vectors: Matrix) -> Indices:
+    """Return the rows of the titles (m, d) closest to a sub-topic's encoded top words (d,), best first."""
+    if not len(title_vectors):
+        return np.empty(0, dtype=np.intp)
+    similarities = title_vectors @ keyword_vector
+    best = np.argsort(-similarities, kind="stable")[:CANDIDATES]
+    return best[similarities[best] >= MIN_CANDIDATE_SIMILARITY]
+
+
+def best_issue(message_vectors: Matrix, title_vectors: Matrix, candidates: Indices) -> tuple[Indices, Vector]:
+    """Give each message its closest candidate as a row of `title_vectors`, or -1, and the confidence."""
+    if not len(candidates):
+        return np.full(len(message_vectors), UNASSIGNED), np.zeros(len(message_vectors), dtype=np.float32)
+    similarities = message_vectors @ title_vectors[candidates].T
+    confidence = similarities.max(axis=1)
+    return np.where(confidence >= MIN_CONFIDENCE, candidates[similarities.argmax(axis=1)], UNASSIGNED), confidence
+
+
+def issue_of_cluster(member_vectors: Matrix, keyword_vector: Vector, title_vectors: Matrix) -> int | None:
+    """Return the row of the title that most of a sub-topic's messages map to, if there is one."""
+    issues, _ = best_issue(member_vectors, title_vectors, candidate_issues(keyword_vector, title_vectors))
+    votes = np.bincount(issues[issues != UNASSIGNED], minlength=1)
+    return int(votes.argmax()) if votes.max() > len(issues) / 2 else None
