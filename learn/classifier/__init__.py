@@ -1,0 +1,17 @@
+"""The default text classifier. Serving needs only this package; training is in `learn.classifier.training`."""
+
+from learn.classifier.evaluation import Evaluation
+from learn.classifier.examples import Examples, TrainingError, definition_texts
+from learn.classifier.features import Features
+from learn.classifier.model import Classifier, ModelFileError, Scores
+
+__all__ = [
+    "Classifier",
+    "Evaluation",
+    "Examples",
+    "Features",
+    "ModelFileError",
+    "Scores",
+    "TrainingError",
+    "definition_texts",
+]
