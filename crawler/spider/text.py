@@ -1,0 +1,115 @@
+"""Turn HTML into plain paragraphs."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lxml import etree, html
+from lxml.html import HtmlElement
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCKS = {
+    *HEADINGS,
+    *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div", "dl", "dt"),
+    *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "li", "main", "nav", "ol", "p", "pre"),
+    *("section", "summary", "table", "tr", "ul"),
+}
+NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "video", "audio", "select", "textarea", "head")
+INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u00ad\u200b\ufeff\ue000-\uf8ff\ud800-\udfff]")
+LINE_BREAK = "\x00"  # Survives the collapsing of white space; no parsed text contains it.
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    block: HtmlElement  # The nearest block around it.
+
+
+class Size(NamedTuple):
+    """Characters of text in an element, and how many of them are in links."""
+
+    text: int
+    linked: int
+
+    @property
+    def prose(self) -> int:
+        return self.text - self.linked
+
+
+def parse(markup: str) -> HtmlElement:
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # lxml refuses to move text that has control characters, and returns nothing for an empty document.
+    root = etree.fromstring(re.sub("[\x0b\x0c\ufffe\uffff]", " ", INVISIBLE.sub("", markup)).encode(), parser)
+    return parse("<html></html>") if root is None else root
+
+
+def tidy(text: str) -> str:
+    return " ".join(INVISIBLE.sub("", text).split())
+
+
+def text_of(element: HtmlElement) -> str:
+    return " ".join(tidy(paragraph.text) for paragraph in paragraphs(element))
+
+
+def blank(element: HtmlElement) -> None:
+    """Remove an element's content. Unlike taking it out, this never copies the text around it."""
+    element.clear(keep_tail=True)
+    element.tag = "div" if element.tag in BLOCKS else "span"
+
+
+def measure(root: HtmlElement) -> dict[HtmlElement, Size]:
+    sizes: dict[HtmlElement, Size] = {}
+    for element in reversed(list(root.iter())):
+        text = len((element.text or "").strip())
+        linked = 0
+        for child in element:
+            text += sizes[child].text + len((child.tail or "").strip())
+            linked += sizes[child].linked
+        sizes[element] = Size(text, text if leads_away(element) else linked)
+    return sizes
+
+
+def leads_away(element: HtmlElement) -> bool:
+    return bool(element.tag == "a" and not element.get("href", "#").startswith(("#", "mailto:", "tel:", "javascript:")))
+
+
+def paragraphs(root: HtmlElement) -> list[Paragraph]:
+    found: list[Paragraph] = []
+    pieces: list[str] = []
+    blocks = [root]
+    preformatted = 0
+
+    def end_paragraph() -> None:
+        joined = "".join(pieces)
+        pieces.clear()
+        if preformatted:
+            lines = [INVISIBLE.sub("", line).rstrip() for line in joined.replace(LINE_BREAK, "\n").splitlines()]
+        else:
+            lines = [tidy(line) for line in joined.split(LINE_BREAK)]
+        if text := "\n".join(filter(None, lines)):
+            found.append(Paragraph(text, blocks[-1]))
+
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        if element.tag in BLOCKS:
+            end_paragraph()
+            preformatted += (element.tag == "pre") * (1 if event == "start" else -1)
+        if event == "start":
+            if element.tag in BLOCKS:
+                blocks.append(element)
+            pieces.append({"br": LINE_BREAK, "td": " ", "th": " "}.get(element.tag, ""))
+            pieces.append(element.text or "")
+        else:
+            if element.tag in BLOCKS:
+                blocks.pop()
+            if element is not root:
+                pieces.append(element.tail or "")
+    end_paragraph()
+    return found
+
+
+def join(found: list[Paragraph]) -> str:
+    return "\n\n".join(paragraph.text for paragraph in found)
+
+
+def slug(text: str) -> str:
+    return "-".join(re.findall(r"\w+", text.casefold()))
