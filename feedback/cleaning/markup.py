@@ -5,18 +5,20 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from feedback.cleaning.words import word_set
+
 # An HTML parser takes time quadratic in the depth of nesting, so past this many blocks a tag is only a line break.
 MAX_BLOCKS = 5_000
 
-PARAGRAPHS = frozenset("p h1 h2 h3 h4 h5 h6 ul ol dl table pre blockquote hr section article aside figure".split())
-LINES = frozenset("div li dt dd tr caption figcaption details summary header footer nav main form center".split())
+PARAGRAPHS = word_set("p h1 h2 h3 h4 h5 h6 ul ol dl table pre blockquote hr section article aside figure")
+LINES = word_set("div li dt dd tr caption figcaption details summary header footer nav main form center")
 CELLS = frozenset({"td", "th"})
-UNSEEN = frozenset("head title style script template noscript svg xml".split())
+UNSEEN = word_set("head title style script template noscript svg xml")
 BLOCKS = PARAGRAPHS | LINES | CELLS | UNSEEN | {"br", "html", "body"}
-INLINE = frozenset(
+INLINE = word_set(
     """a abbr address area b base bdi bdo big button cite code col colgroup del em font i iframe img input ins kbd
     label link map mark meta nobr option picture q s samp select small source span strike strong sub sup tbody tfoot
-    thead time tt u var video wbr""".split()
+    thead time tt u var video wbr"""
 )
 
 # Real attributes have values, which tells <a href="..."> from "if x <a or y> b".
@@ -48,7 +50,7 @@ def plain_text(text: str) -> str:
 
 
 def _only_blocks(markup: str) -> str:
-    """Keep the tags that shape the text, drop inline ones, and escape brackets that are no tag, such as <no subject>."""
+    """Keep the tags that shape the text, drop inline ones, and escape what is no tag, such as <no subject>."""
     blocks = 0
 
     def replace(bracket: re.Match[str]) -> str:
@@ -58,7 +60,7 @@ def _only_blocks(markup: str) -> str:
         name = (bracket[2] or "").lower()
         if name in BLOCKS:
             blocks += 1
-            return bracket[0] if blocks <= MAX_BLOCKS or name in UNSEEN else "<br>"
+            return bracket[0] if blocks <= MAX_BLOCKS or name in ("style", "script") else "<br>"
         is_tag = name in INLINE or ":" in name or bracket[1] or bracket[3]  # Outlook writes <o:p>.
         return "" if is_tag else "&lt;" + bracket[0][1:]
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from feedback.cleaning.language import has_content
 from feedback.cleaning.privacy import without_contacts
+from feedback.cleaning.words import WORD, word_set
 
 MAX_MARKER_CHARS = 250  # A longer line is prose, not a greeting, a header or part of a signature.
 MAX_NAME_WORDS = 4
@@ -53,13 +54,12 @@ _DISCLAIMER = re.compile(
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 _RULE = re.compile(r"[-_=*~—]{2,}")
-_WORD = re.compile(r"[^\W\d_]++")
 # Lower-case words that a name, job title or contact line may hold.
-_JOINERS = frozenset("of and at for the de van von der la tel phone mobile fax email mail web e t m w p f s".split())
+_JOINERS = word_set("of and at for the de van von der la tel phone mobile fax email mail web e t m w p f s")
 # Words that make a line a sentence, however it is capitalised.
-_SENTENCE_WORDS = frozenset(
-    """i my me you your it is are was not no t please help why how what when error order refund cancel urgent ps edit
-    update broken failed fails""".split()
+_SENTENCE_WORDS = word_set(
+    """i my me you your it is are was not no please help why how what when error order refund cancel urgent ps edit
+    update broken failed fails"""
 )
 
 
@@ -165,7 +165,7 @@ def _is_formula(formula: re.Pattern[str], line: str) -> bool:
 
 
 def _is_name_or_contact(line: str) -> bool:
-    words = _WORD.findall(without_contacts(line))
-    if "?" in line or any(word.lower() in _SENTENCE_WORDS - _JOINERS for word in words):
+    words = WORD.findall(without_contacts(line))
+    if "?" in line or any(word.lower() in _SENTENCE_WORDS for word in words):
         return False
     return all(word[0].isupper() or word in _JOINERS for word in words)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from statistics import mean
 
@@ -10,10 +11,10 @@ from feedback.files.dates import is_date
 from feedback.files.names import USUAL_NAMES, key
 from feedback.files.personal import looks_personal
 from feedback.files.table import Table
-from feedback.files.values import MISSING, parse_rating, parse_solved
+from feedback.files.values import MISSING, is_readable, parse_rating, parse_solved
 
 ID_CHECK_ROWS = 100_000  # A product's or customer's id repeats long before this.
-MIN_READABLE = 0.9  # The share of a column's values that must fit what its name suggests.
+MAX_MISFITS = 0.1  # The share of a column's values that need not be what its name suggests.
 MIN_PROSE_WORDS = 3
 MAX_KEPT_COLUMNS = 20
 MAX_KEPT_CHARS = 60
@@ -89,7 +90,7 @@ def _by_prose(table: Table) -> list[str]:
 
 def _count_words(values: list[str]) -> int:
     """Words in the different values, so that a survey's fixed answers count for little."""
-    return sum(len(value.split()) for value in set(values))
+    return sum(word[0].isalpha() and len(word) > 2 for value in set(values) for word in value.split())
 
 
 def _is_prose(values: list[str]) -> bool:
@@ -118,21 +119,20 @@ def _bears_out(table: Table, column: str, part: str, text: str) -> bool:
         case "id":
             return bool(values) and _identifies_rows(table, column, text)
         case "created_at" | "resolved_at":
-            return not values or sum(map(is_date, values)) >= MIN_READABLE * len(values)
+            return _mostly(is_date, values)
         case "rating":
-            return _all_readable(parse_rating, values)
+            return _mostly(partial(is_readable, parse_rating), values)
         case "solved":
             # Survey tools number the kinds of response in a "Status" column.
-            is_code = key(column) in ("status", "state", "ticketstatus") and any(map(str.isdigit, values))
-            return not is_code and _all_readable(parse_solved, values)
+            is_code = "stat" in key(column) and any(map(str.isdigit, values))
+            return not is_code and _mostly(partial(is_readable, parse_solved), values)
     return True
 
 
-def _all_readable(parse: Callable[[str], object], values: list[str]) -> bool:
-    try:
-        return bool([parse(value) for value in set(values)])
-    except ValueError:
-        return False
+def _mostly(fits: Callable[[str], bool], values: list[str]) -> bool:
+    """Even a short file may have one odd row, such as its totals."""
+    misfits = sum(not fits(value) for value in values)
+    return 2 * misfits < len(values) and misfits <= max(1, MAX_MISFITS * len(values))
 
 
 def _identifies_rows(table: Table, column: str, text: str) -> bool:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone
-from functools import lru_cache
-from typing import Literal
+from functools import lru_cache, partial
+from typing import Literal, get_args
 
 from core.errors import Refusal
+from feedback.files.values import is_readable
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -100,13 +101,7 @@ def _evidence(first: int, second: int) -> str:
 
 def is_date(value: str) -> bool:
     """Whether the value is a date in either order."""
-    for order in ("dmy", "mdy"):
-        try:
-            parse_date(value, order)
-        except ValueError:
-            continue
-        return True
-    return False
+    return any(is_readable(partial(parse_date, order=order), value) for order in get_args(DateOrder))
 
 
 def _parse(value: str, order: DateOrder | None) -> datetime:
@@ -154,20 +149,16 @@ def _parse_day(value: str, order: DateOrder | None) -> date:
         (name,) = names
         month = _MONTH_NUMBERS[name]
         day, year = reversed(numbers) if numbers and len(numbers[0]) == 4 else numbers
-    elif numbers and len(numbers[0]) == 4:
-        year, day, month = numbers[0], *_day_and_month(numbers[1:], "mdy")
     else:
-        year, day, month = "".join(numbers[2:]), *_day_and_month(numbers[:2], order)
-        if len(numbers) != 3:
-            raise ValueError("not three numbers")
+        first, second, third = numbers
+        if len(first) == 4:
+            year, month, day = first, int(second), third
+        elif (evidence := order or _evidence(int(first), int(second))) == "either":
+            raise ValueError("day and month could be swapped")
+        elif evidence == "mdy":
+            year, month, day = third, int(first), second
+        else:
+            year, month, day = third, int(second), first
     if len(year) == 2:
         year = ("20" if year < "70" else "19") + year
     return date(int(year), month, int(day))
-
-
-def _day_and_month(pair: list[str], order: DateOrder | None) -> tuple[str, int]:
-    first, second = pair
-    evidence = order or _evidence(int(first), int(second))
-    if evidence == "either":
-        raise ValueError("day and month could be swapped")
-    return (second, int(first)) if evidence == "mdy" else (first, int(second))

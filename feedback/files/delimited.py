@@ -14,11 +14,12 @@ from feedback.files.source import Source
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\0"  # For a file of one column: no line holds this.
-UNCLOSED_QUOTE = "unclosed quote"
+UNCLOSED_QUOTE = "unclosed or stray quote"
 # The lines after an unclosed quote are read again. A budget keeps a file full of them from taking quadratic time.
 MAX_REREADS = 10
 
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+_QUOTED = re.compile(r'"[^"]*"')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
 
@@ -58,7 +59,7 @@ class Delimited:
         return known, regular, len(header)
 
     def _is_punctuation(self, separator: str) -> bool:
-        start = self._source.text(self._encoding).read(10_000)
+        start = _QUOTED.sub("", self._source.text(self._encoding).read(10_000))
         return start.count(separator + " ") > 0.8 * start.count(separator)
 
     def _records(self, separator: str, width: int | None = None) -> Iterator[Record]:
@@ -98,9 +99,14 @@ def _read_alone(number: int, line: str, separator: str) -> Record:
     if is_unreadable(line):
         return Record(number, [], UNREADABLE)
     if all(piece.count('"') % 2 == 0 for piece in pieces):
-        is_quoted = re.compile(r'".*"').fullmatch
-        return Record(number, [piece[1:-1].replace('""', '"') if is_quoted(piece) else piece for piece in pieces])
+        return Record(number, [_unquote(piece) for piece in pieces])
     return Record(number, [], UNCLOSED_QUOTE)
+
+
+def _unquote(piece: str) -> str:
+    if piece.startswith('"') and piece.endswith('"'):
+        return piece[1:-1].replace('""', '"').replace('\\"', '"').strip()
+    return piece
 
 
 class _Feed:

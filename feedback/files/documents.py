@@ -14,18 +14,18 @@ from feedback.files.rows import MAX_COLUMNS, Row, as_cell
 from feedback.files.source import BLOCK_BYTES, Source
 
 MAX_DEPTH = 50  # Real exports nest a few levels deep.
-MAX_LIST_DEPTH = 3  # As in {"data": {"tickets": {"items": [...]}}}.
 BAD_LINE = "invalid JSON"
 NOT_AN_OBJECT = "not a JSON object"
 
 _JSON_START = re.compile(r'\s*+(?:\[\s*+[\[{"\]]|\{\s*+["}])')
-_LINE_OF_ITS_OWN = re.compile(r'\s*+\{[^\n]*[^\s\[{,:][ \t]*+\n\s*+\{|[^\n]*+\n\{"[^\n]*\}\n\{"')
+_LINE_OF_ITS_OWN = re.compile(r"\s*+\{[^\n]*[^\s\[{,:][ \t]*+\n\s*+\{")
+_LINES_AFTER_A_BAD_ONE = re.compile(r'(?!\s*+\[|[^\n]*\[\s*\n)[^\n]*+\n\{"[^\n]*\}\n\{"')
 
 Item = tuple[int, dict[str, str], str]  # A number, the cells that the item has, and a problem.
 
 
 def is_json(start: str) -> bool:
-    return bool(_JSON_START.match(start))
+    return bool(_JSON_START.match(start) or _LINES_AFTER_A_BAD_ONE.match(start))
 
 
 class Documents:
@@ -56,7 +56,8 @@ class Documents:
         return self._source.position / self._source.size
 
     def _has_an_object_a_line(self) -> bool:
-        return bool(_LINE_OF_ITS_OWN.match(self._source.text(self._encoding).read(16 * BLOCK_BYTES)))
+        start = self._source.text(self._encoding).read(16 * BLOCK_BYTES)
+        return bool(_LINE_OF_ITS_OWN.match(start) or _LINES_AFTER_A_BAD_ONE.match(start))
 
     def _items(self) -> Iterator[Item]:
         if self._path is not None:
@@ -68,7 +69,7 @@ class Documents:
                 yield number, {}, UNREADABLE
             elif line.strip():
                 try:
-                    yield _item(number, json.loads(line.lstrip("\ufeff"), strict=False))
+                    yield _item(number, json.loads(line.strip("\ufeff,\n"), strict=False))
                 except (ValueError, RecursionError):
                     yield number, {}, BAD_LINE
 
@@ -84,18 +85,22 @@ class Documents:
                 if event == "map_key":
                     path[-1] = value
                 elif event in ("start_map", "start_array"):
-                    if event == "start_map" and "item" in path[-1:] and len(path) <= MAX_LIST_DEPTH + 1:
-                        lengths[".".join(path[: path.index("item") + 1])] += path.count("item") == 1
+                    if event == "start_map" and path[-1:] == ["item"] and "item" not in path[:-1]:
+                        lengths[".".join(path)] += 1
                     path.append("item")
                     if len(path) > MAX_DEPTH:
                         raise Refusal(f"The JSON is nested over {MAX_DEPTH} levels deep; give a flat list of objects.")
                 elif event in ("end_map", "end_array"):
                     path.pop()
-                elif event == "string" and path in (["item"], ["text"]):
-                    lengths["item" if path == ["item"] else ""] += 1
+                elif path == ["item"]:
+                    lengths["item"] += 1
+                elif path == ["text"]:
+                    lengths[""] += 1
         except (ijson.JSONError, UnicodeError, ArithmeticError, ValueError) as error:
-            place = f"after item {max(lengths.values())}" if lengths else "near its start"
-            raise Refusal(f"The JSON is invalid or cut short {place}; correct it or export it again.") from error
+            place = f"near item {max(lengths.values())}" if lengths else "near its start"
+            raise Refusal(
+                f"The JSON is invalid {place}; look there for NaN, a comment, a stray comma or a cut-off end."
+            ) from error
         # An object with a text of its own is a message, whatever lists it holds.
         return "" if "" in lengths or not lengths else lengths.most_common(1)[0][0]
 

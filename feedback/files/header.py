@@ -34,10 +34,10 @@ class Header:
         for number, cells, problem in records:
             if number <= self.last_row or (cells == self.cells and width > 1):
                 continue
-            if len(cells) < width:
-                # Many tools leave out trailing empty cells, so only the row before can make a short row suspect.
-                problem = problem or (FRAGMENT if after_problem else "")
-                cells = cells + [""] * (width - len(cells))
+            if after_problem and (len(cells) < width or any(map(_closes_quote, cells))):
+                problem = problem or FRAGMENT
+            elif len(cells) < width:
+                cells = cells + [""] * (width - len(cells))  # Many tools leave out trailing empty cells.
             elif len(cells) > width and (any(cells[width:]) or (len(cells) > self.usual_width and cells[width - 1])):
                 problem = problem or TOO_MANY_CELLS
             after_problem = problem not in ("", TOO_MANY_CELLS)
@@ -45,6 +45,10 @@ class Header:
                 yield Row(number, dict.fromkeys(self.columns, ""), problem)
             else:
                 yield Row(number, dict(zip(self.columns, cells, strict=False)))
+
+
+def _closes_quote(cell: str) -> bool:
+    return cell.endswith('"') and cell.count('"') % 2 == 1
 
 
 def find_header(head: Sequence[Record]) -> Header:

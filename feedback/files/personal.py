@@ -5,18 +5,16 @@ import re
 from feedback.files.table import Table
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
-_PERSONAL_WORDS = frozenset(
-    """email mail phone telephone tel mobile fax address ip ipaddress street zip zipcode postcode postal latitude
-    longitude lat lon lng coord coordinates birth birthday birthdate dob age gender sex race ethnicity religion income
-    salary ssn passport iban password token username firstname lastname fullname surname nickname handle author
-    requester recipient sender reviewer assignee owner from cc""".split()
+_PERSONAL_WORD = re.compile(
+    r"""e?mail|(?:tele)?phone|tel|mobile|fax|(?:ip)?address|ip|street|zip(?:code)?|postcode|postal|latitude|longitude
+    |lat|lon|lng|coord\w*|birth\w*|dob|age|gender|sex|race|ethnicity|religion|income|salary|ssn|passport|iban|password
+    |token|(?:user|first|last|full|sur|nick)name|handle|author|requester|recipient|sender|reviewer|assignee|owner|cc""",
+    re.X,
 )
-_PEOPLE = frozenset("user customer client contact agent person member respondent employee".split())
-_NAMED_THINGS = frozenset(
-    "app product package version brand plan group team queue store shop category channel survey form project".split()
-)
+_PERSON = re.compile(r"(?:user|customer|client|contact|agent|person|member|respondent|employee|from|to)(?:id)?")
+_THING = re.compile(r"app|product|package|version|brand|plan|group|team|queue|store|shop|category|channel|survey|form")
 # A reviewer's language or a sender's country describes many people, not one.
-_TRAITS = frozenset("language locale country type tier plan segment".split())
+_TRAITS = ("language", "locale", "country", "type", "tier", "plan", "segment")
 _PERSONAL_VALUE = re.compile(
     r"""[^\s@]@[\w-]+\.\w | ^@\w+$                                  # An e-mail address or a handle
       | ^(?:\d{1,3}\.){3}\d{1,3}$ | ^(?:[0-9a-f]{0,4}:){3,7}[0-9a-f]{0,4}$  # An IP address
@@ -36,5 +34,5 @@ def _is_personal_name(column: str) -> bool:
     if not words or words[-1] in _TRAITS:
         return False
     if "name" in words:
-        return _NAMED_THINGS.isdisjoint(words)
-    return not _PERSONAL_WORDS.isdisjoint(words) or _PEOPLE.issuperset(set(words) - {"id"} or {"id"})
+        return not any(map(_THING.fullmatch, words))
+    return any(map(_PERSONAL_WORD.fullmatch, words)) or bool(_PERSON.fullmatch("".join(words)))

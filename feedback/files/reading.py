@@ -10,10 +10,11 @@ from core.errors import Refusal
 from feedback.files.columns import Columns
 from feedback.files.dates import DateOrder, parse_date, settle_order
 from feedback.files.table import Table
-from feedback.files.values import MISSING, parse_list, parse_rating, parse_solved
+from feedback.files.values import MISSING, parse_list, parse_rating, parse_solved, parse_status
 from feedback.incoming import MAX_NAME_LENGTH, MAX_TEXT_BYTES, Incoming
 
 NO_TEXT = "no text"
+TOTALS = "totals row"
 TEXT_TOO_LONG = "text over 1 MB"
 NAME_TOO_LONG = f"id, name or label over {MAX_NAME_LENGTH} characters"
 ROUNDED_ID = "id rounded by a spreadsheet"
@@ -22,6 +23,7 @@ UNREADABLE_RATING = "unreadable rating"
 UNREADABLE_SOLVED = "unreadable solved state"
 
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0|=\"(.*)\"")
+_TOTALS = re.compile(r"(?:(?:grand |sub ?)?totals?|sum|average|mean):?", re.I)
 _SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d\d")
 
 T = TypeVar("T")
@@ -66,9 +68,12 @@ def _message(cells: dict[str, str], columns: Columns, order: DateOrder | None) -
     rating = _parsed(cell(columns.rating), parse_rating, UNREADABLE_RATING)
     if not text and not subject and rating is None:
         raise _BadRow(NO_TEXT)
+    if not text and _TOTALS.fullmatch(next(filter(None, cells.values()))):
+        raise _BadRow(TOTALS)
     if max(len(text.encode()), len(subject.encode())) > MAX_TEXT_BYTES:
         raise _BadRow(TEXT_TOO_LONG)
     read_date = partial(parse_date, order=order)
+    read_solved = parse_solved if columns.solved == "solved" else parse_status
     label, article_ids = cell(columns.labels), cell(columns.article_ids)
     message = Incoming(
         text=text,
@@ -78,7 +83,7 @@ def _message(cells: dict[str, str], columns: Columns, order: DateOrder | None) -
         channel=cell(columns.channel),
         customer=cell(columns.customer),
         rating=rating,
-        solved=_parsed(cell(columns.solved), parse_solved, UNREADABLE_SOLVED),
+        solved=_parsed(cell(columns.solved), read_solved, UNREADABLE_SOLVED),
         resolved_at=_parsed(cell(columns.resolved_at), read_date, UNREADABLE_DATE),
         article_ids=parse_list(article_ids) if article_ids else (),
         labels=() if not label else parse_list(label) if columns.multi_label else (label,),

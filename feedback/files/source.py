@@ -15,8 +15,9 @@ BLOCK_BYTES = 1 << 18
 # Text shrinks about fivefold. A small file may expand further, as a repetitive one is no threat to the disk.
 MAX_EXPANSION = 200
 ALWAYS_UNPACKED_BYTES = 100_000_000
-# Unicode, and what Excel's plain "CSV" means in the Americas and Western Europe.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Unicode, and what Excel's plain "CSV" means in the Americas and Western Europe, likeliest first. With more
+# candidates, or by its own ranking, the library reads some short files as another alphabet.
+ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 class Source:
@@ -60,12 +61,12 @@ class Source:
         return stream
 
     def encoding(self) -> str:
-        match = charset_normalizer.from_bytes(
-            self._telling_block(), cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-        ).best()
-        if match is None:
+        matches = charset_normalizer.from_bytes(
+            self._telling_block(), cp_isolation=ENCODINGS, threshold=0.5, preemptive_behaviour=False
+        )
+        if not matches:
             raise Refusal("The file is not text in a known encoding; save it as CSV UTF-8 or xlsx.")
-        return match.encoding
+        return min((match.encoding for match in matches), key=ENCODINGS.index)
 
     def _telling_block(self) -> bytes:
         """The first stretch of the file that is more than ASCII, which reads alike in most encodings."""

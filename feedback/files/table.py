@@ -10,7 +10,7 @@ from feedback.files.delimited import Delimited
 from feedback.files.documents import Documents, is_json
 from feedback.files.names import key
 from feedback.files.rows import Row
-from feedback.files.source import Source
+from feedback.files.source import BLOCK_BYTES, Source
 from feedback.files.workbook import Workbook
 
 SAMPLE_ROWS = 2_000
@@ -85,6 +85,6 @@ def _open(source: Source) -> Delimited | Documents | Workbook:
         if start.startswith(signature.lower()):
             raise Refusal(f"The file is {description}; save the feedback as xlsx, CSV or JSON.")
     encoding = source.encoding()
-    if is_json(source.text(encoding).read(1_000)):
+    if is_json(source.text(encoding).read(BLOCK_BYTES)):
         return Documents(source, encoding)
     return Delimited(source, encoding)

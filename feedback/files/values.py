@@ -1,21 +1,34 @@
 """Ratings, solved states and lists as people spell them."""
 
 import re
+from collections.abc import Callable
 
 # What databases, data frames and people put in a cell that has no value.
 MISSING = frozenset({"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "nat", "null", "none", "nil", "\\n"})
-MISSING |= {"0000-00-00", "0000-00-00 00:00:00"}
+MISSING |= {"0000-00-00", "0000-00-00 00:00:00", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+MISSING |= {"unrated", "not rated", "no rating", "offered", "unoffered"}  # A survey that got no answer.
 
 _RATING = re.compile(
-    r"""([+-]?\d{1,3}(?:[.,]\d{1,2}|\.\d+)?)
+    r"""([+-]?\d{1,3}(?:[.,]\d{1,2}|\.\d+)?(?:e\+0[01])?)
     (?:\s*(?:/|out\ of|of)\s*\d+(?:[.,]0)?)?
     (?:\s*(?:stars?|points?|[%★⭐*]\ufe0f?)|\s+[-–(]\s*[^\W\d].*)?""",
     re.X | re.I,
 )
 _STARS = re.compile(r"([★⭐]{1,10})☆*")
-_SOLVED = dict.fromkeys("yes y true t 1 x ✓ solved resolved closed done ja oui sí si wahr vrai".split(), True)
-_SOLVED |= dict.fromkeys("no n false f 0 unsolved unresolved open new pending hold nein non falsch faux".split(), False)
-_SOLVED |= dict.fromkeys(["not solved", "on hold", "on-hold", "in progress", "reopened", "waiting", "snoozed"], False)
+_SOLVED = re.compile(r"(?:yes|y|true|t|1|x|✓|solved|resolved|closed|done|ja|oui|s[ií]|wahr|vrai)(?:\.0?)?", re.I)
+_UNSOLVED = re.compile(
+    r"""(?:no|n|false|f|0|(?:un|not\ )(?:re)?solved|open|reopened|new|(?:on[ -])?hold|in\ progress|snoozed
+    |(?:pending|a?waiting)\b.*|nein|non|falsch|faux)(?:\.0?)?""",
+    re.X | re.I,
+)
+
+
+def is_readable(parse: Callable[[str], object], value: str) -> bool:
+    try:
+        parse(value)
+    except ValueError:
+        return False
+    return True
 
 
 def parse_rating(value: str) -> float:
@@ -29,12 +42,19 @@ def parse_rating(value: str) -> float:
 
 def parse_solved(value: str) -> bool:
     """Raises ValueError if unreadable."""
-    state = value.lower().removesuffix(".0")
-    if state.startswith(("waiting ", "pending ", "awaiting ")):
+    if _SOLVED.fullmatch(value):
+        return True
+    if _UNSOLVED.fullmatch(value):
         return False
-    if state not in _SOLVED:
-        raise ValueError("not a solved state")
-    return _SOLVED[state]
+    raise ValueError("not a solved state")
+
+
+def parse_status(value: str) -> bool | None:
+    """A helpdesk's status. Teams add their own, which say nothing of whether a ticket is solved."""
+    try:
+        return parse_solved(value)
+    except ValueError:
+        return None
 
 
 def parse_list(value: str) -> tuple[str, ...]:
