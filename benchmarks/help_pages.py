@@ -13,6 +13,8 @@ from typing import Any
 
 from crawler.spider import Finished, Page, crawl_site
 
+DUPLICATE = "duplicate of "
+
 
 class QuietHandler(SimpleHTTPRequestHandler):
     """Its folder indexes are the listings through which the spider finds the pages."""
@@ -29,6 +31,10 @@ def served(folder: Path) -> Iterator[str]:
             yield f"http://127.0.0.1:{server.server_port}/"
         finally:
             server.shutdown()
+
+
+def page_name(path: str) -> str:
+    return path.removesuffix("index.html")
 
 
 def collapse(text: str) -> str:
@@ -65,14 +71,17 @@ def main() -> None:
         rows = list(csv.DictReader(index))
     with served(folder) as address:
         events = list(crawl_site(address, {}))
-    pages = {
-        event.url.removeprefix(address).removesuffix("index.html"): event for event in events if isinstance(event, Page)
-    }
+    pages = {page_name(event.url.removeprefix(address)): event for event in events if isinstance(event, Page)}
+    unscored = dict(pages)
 
     totals = Counter(row["kind"] for row in rows)
     right: Counter[str] = Counter()
     for row in rows:
-        found = faults(row, pages.pop(row["file"].removesuffix("index.html"), None))
+        page = unscored.pop(page_name(row["file"]), None)
+        if page and page.reason.startswith(DUPLICATE):
+            print(f"{row['file']}: scored by the page that it was folded into")
+            page = pages[page_name(page.reason.removeprefix(DUPLICATE + address))]
+        found = faults(row, page)
         right[row["kind"]] += not found
         if found:
             print(f"{row['file']}: {', '.join(found)}")
@@ -80,7 +89,8 @@ def main() -> None:
         print(f"{kind}: {right[kind]} of {total} right")
     passed, total = right.total() - right["listing"], totals.total() - totals["listing"]
     print(f"All articles: {passed} of {total} ({passed / total:.1%})")
-    print(f"Folder indexes that became articles: {sum(bool(page.articles) for page in pages.values())} of {len(pages)}")
+    mistaken = sum(bool(page.articles) for page in unscored.values())
+    print(f"Folder indexes taken for articles: {mistaken} of {len(unscored)}")
     print(*(event for event in events if isinstance(event, Finished)))
 
 

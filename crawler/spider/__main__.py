@@ -21,6 +21,7 @@ SETTINGS: dict[str, Any] = {
     "DOWNLOAD_TIMEOUT": limits.REQUEST_SECONDS,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_HANDLERS": {"data": None, "file": None, "ftp": None, "s3": None},
+    "TWISTED_DNS_RESOLVER": "crawler.spider.resolver.SameNetworkResolver",
     # Fetcher holds a bounded number of responses; Scrapy's own bound would stall it behind one large page.
     "RESPONSE_MAX_ACTIVE_SIZE": 0,
     # Both open a local port that runs code.

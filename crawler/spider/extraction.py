@@ -7,11 +7,24 @@ from lxml.cssselect import CSSSelector
 from lxml.html import HtmlElement
 
 from crawler.spider.addresses import absolute
-from crawler.spider.boilerplate import remove_furniture, remove_notices, remove_related
+from crawler.spider.boilerplate import remove_furniture, remove_menus, remove_related
 from crawler.spider.events import Extracted
 from crawler.spider.faq import declared_questions, split_questions
 from crawler.spider.listings import is_listing
-from crawler.spider.text import BLOCKS, HEADINGS, Paragraph, measure, paragraphs, parse, slug, text_of, tidy
+from crawler.spider.notices import remove_notices
+from crawler.spider.text import (
+    BLOCKS,
+    HEADINGS,
+    Paragraph,
+    measure,
+    paragraphs,
+    parse,
+    prose_length,
+    simplify,
+    slug,
+    text_of,
+    tidy,
+)
 
 LISTING_PAGE = "listing page"
 NOT_EXTRACTED = "not extracted"
@@ -28,6 +41,7 @@ ERROR_TITLE = re.compile(r"((error )?404\W*)?((page|article) not found|not found
 MAIN_SHARE = 0.8  # An element with this much of the prose is the content, and its siblings are not.
 MIN_BODY_LENGTH = 15  # Shorter than this is "Loading…".
 MAX_SIGN_IN_LENGTH = 400
+MAX_TITLE_LENGTH = 300  # Anything longer is a heading that was never closed.
 
 
 @dataclass(frozen=True)
@@ -54,7 +68,7 @@ def read_page(url: str, markup: str) -> Content:
 def articles_in_body(url: str, title: str, markup: str) -> tuple[Extracted, ...]:
     """For an API, which gives the title and the body without a page around them."""
     root = parse(f"<article>{markup}</article>")
-    remove_notices(root)
+    simplify(root)
     remove_furniture(root, authored=root)
     return split_questions(url, tidy(title), without_title(paragraphs(root), title), [])
 
@@ -62,25 +76,27 @@ def articles_in_body(url: str, title: str, markup: str) -> tuple[Extracted, ...]
 def extract(url: str, root: HtmlElement) -> tuple[tuple[Extracted, ...], str]:
     declared = declared_questions(root)
     tab_title = tidy(root.xpath("string(//title)") or root.xpath("string(//meta[@property='og:title']/@content)"))
+    simplify(root)
     remove_notices(root)
     authored = authored_body(root)
-    asks_password = bool(root.xpath("//input[@type='password']"))
-    page_headings = [text_of(heading) for heading in root.iter("h1", "h2")]
+    page_headings = headings_in(root, "h1", "h2")
     remove_furniture(root, authored)
-    content = authored if authored is not None else main_content(root)
-    title = find_title(root, content, page_headings, tab_title)
+    landmark = authored if authored is not None else main_landmark(root)
+    content = landmark if landmark is not None else densest_block(root)
+    title = find_title(root, content, page_headings, tab_title[:MAX_TITLE_LENGTH])[:MAX_TITLE_LENGTH]
     remove_related(content)
+    listing = is_listing(content, authored=authored is not None)
+    if landmark is None:
+        remove_menus(content)
     body = without_title(paragraphs(content), title)
-    length = sum(len(paragraph.text) for paragraph in body if paragraph.block.tag not in HEADINGS)
 
-    if asks_password and authored is None and length < MAX_SIGN_IN_LENGTH and root.xpath("//input[@type='password']"):
+    if authored is None and prose_length(body) < MAX_SIGN_IN_LENGTH and content.xpath(".//input[@type='password']"):
         return (), SIGN_IN_PAGE
-    if is_listing(content, authored=authored is not None):
-        return split_questions(url, title, [], declared), "" if declared else LISTING_PAGE
-    if length < MIN_BODY_LENGTH or ERROR_TITLE.fullmatch(title):
+    if listing or prose_length(body) < MIN_BODY_LENGTH or ERROR_TITLE.fullmatch(title):
         body = []
-    articles = split_questions(url, title, body, declared)
-    return articles, "" if articles else NOT_EXTRACTED
+    if articles := split_questions(url, title, body, declared):
+        return articles, ""
+    return (), LISTING_PAGE if listing else NOT_EXTRACTED
 
 
 def authored_body(root: HtmlElement) -> HtmlElement | None:
@@ -92,42 +108,63 @@ def authored_body(root: HtmlElement) -> HtmlElement | None:
     return marked[0] if nested.issuperset(marked) else None
 
 
-def main_content(root: HtmlElement) -> HtmlElement:
+def main_landmark(root: HtmlElement) -> HtmlElement | None:
+    """The <article> that has most of the prose, or else <main>, unless the text is mostly elsewhere."""
     sizes = measure(root)
-    mains = [main for main in MAIN(root) if sizes[main].text]
-    content = max(mains, key=lambda main: sizes[main].text, default=root)
-    article = max(content.iter("article"), key=lambda article: sizes[article].prose, default=None)
-    if (
-        article is not None
-        and sizes[article].prose > sizes[content].prose / 2
-        and not sizes[article].linked > sizes[article].prose
-    ):
-        return article
-    if mains:
-        return content
-    while True:
-        # Stop at the level of the title: what stands beside it belongs to the article.
-        if any(child.tag in ("h1", "h2", "p") and sizes[child].text for child in content):
-            return content
+    main = max(MAIN(root), key=lambda main: sizes[main].text, default=None)
+    if main is not None and main.find(".//h1") is None and sizes[main].text <= sizes[root].text * (1 - MAIN_SHARE):
+        main = None
+    around = root if main is None else main
+    article = max(around.iter("article"), key=lambda article: sizes[article].prose, default=None)
+    if article is None or sizes[article].prose <= max(sizes[around].prose / 2, sizes[article].linked):
+        return main
+    is_teaser = article.xpath(".//h2/a[@href and not(starts-with(@href, '#'))]") and article.find(".//h1") is None
+    return main if is_teaser else article
+
+
+def densest_block(root: HtmlElement) -> HtmlElement:
+    if (title := root.find(".//h1")) is not None:
+        remove_menus(root, before=title)
+    sizes = measure(root)
+    content = root
+    # Stop at the level of the title or the text: what stands beside them belongs to the article.
+    while not any(child.tag in ("h1", "h2", "p") and sizes[child].text for child in content):
         widest = max(content, key=lambda child: sizes[child].text, default=None)
         if widest is None or widest.tag not in BLOCKS or sizes[widest].text < MAIN_SHARE * sizes[content].text:
-            return content
+            break
+        if any(headings_in(sibling, "h1", "h2") for sibling in widest.itersiblings(preceding=True)):
+            break
         content = widest
+    return content
 
 
 def find_title(root: HtmlElement, content: HtmlElement, page_headings: list[str], tab_title: str) -> str:
-    """A heading beats the tab's title, which carries the site's name; but an <h1> may be the site's logo."""
+    """A heading beats the tab's title, which carries the site's name; but an <h1> may be a logo or a section."""
     tab_parts = TITLE_SEPARATOR.split(tab_title)
-    remaining = [text for heading in root.iter("h1") if (text := text_of(heading))]
-    opening = next((text for heading in content.iter(*HEADINGS) if (text := text_of(heading))), "")
-    if opening and (opening in remaining[:1] or opening == tab_parts[0]):
-        return opening
-    for heading in (*remaining, *page_headings):
-        if heading and slug(tab_title).startswith(slug(heading)) and len(heading) >= len(tab_parts[0]):
-            return heading
-    if opening and (opening in remaining or opening in tab_parts):
-        return opening
-    return next(iter(remaining), "") or tab_parts[0] or opening
+    tab_slug = slug(tab_title)
+
+    def opening_the_tab(headings: list[str]) -> list[str]:
+        return [text for text in headings if len(text) >= len(tab_parts[0]) and tab_slug.startswith(slug(text))]
+
+    first = headings_in(content, *HEADINGS)[:1]
+    own, outside_furniture = headings_in(content, "h1"), headings_in(root, "h1")
+    if len(tab_parts) == 1:  # The tab may hold nothing but the site's name.
+        best_first = [own, outside_furniture, tab_parts, first]
+    else:
+        in_tab = [text for text in first if text in tab_parts]
+        best_first = [
+            in_tab,
+            opening_the_tab(outside_furniture),
+            own,
+            opening_the_tab(page_headings),
+            outside_furniture,
+            tab_parts,
+        ]
+    return next((text for candidates in best_first for text in candidates if text), "")
+
+
+def headings_in(element: HtmlElement, *tags: str) -> list[str]:
+    return [text for heading in element.iter(*tags) if (text := text_of(heading))]
 
 
 def without_title(body: list[Paragraph], title: str) -> list[Paragraph]:

@@ -10,20 +10,24 @@ from urllib.parse import quote
 from lxml.html import HtmlElement
 
 from crawler.spider.events import Extracted
-from crawler.spider.text import HEADINGS, NEVER_TEXT, Paragraph, blank, join, paragraphs, parse, slug, text_of
+from crawler.spider.text import HEADINGS, Paragraph, join, paragraphs, parse, prose_length, simplify, slug, text_of
 
 FAQ_TITLE = re.compile(
-    r"\bfaqs?\b|\bq ?& ?a\b|\bquestions\b|\b(preguntas|perguntas|fragen|domande|vragen)\b|よくある質問|常见问题", re.I
+    r"\bfaqs?\b|\bq ?& ?a\b|(asked|common|frequent|general|top) questions|^questions\b|questions (and|&) answers"
+    r"|(preguntas|perguntas|domande|questions) fr[eé][cq]uent|(häufige|gestellte) fragen"
+    r"|veelgestelde|よくある質問|常见问题",
+    re.I,
 )
 QUESTION_MARK = re.compile(r"[?？؟]\W{0,3}$")
 QUESTION_LABEL = re.compile(r"^(Q\d{0,3}[:.]|\d{1,3}[.)])\s+")
-QUESTION_NAME = re.compile(r"question|(accordion|faq|toggle)[\w-]{0,20}(title|head|button|trigger)", re.I)
+QUESTION_NAME = re.compile(r"question|(accordion|faq|toggle|panel)[\w-]{0,20}(title|head|button|trigger)", re.I)
 MAX_QUESTION_LENGTH = 300
 MAX_FRAGMENT_LENGTH = 80
 MAX_INTRODUCTION_LENGTH = 400  # More text outside the answers is worth an article of its own.
+MAX_LEAD_IN_LENGTH = 60  # The same, on a page that does not call itself a FAQ.
 MIN_UNLABELLED_QUESTIONS = 3
 MIN_UNLABELLED_SHARE = 0.8  # Of the text, under question headings, on a page that does not call itself a FAQ.
-LABEL_LEVEL = 7  # Below <h6>: a summary, a term, a button or a line in bold.
+LABEL_LEVEL = 7  # Below <h6>: a summary, a term, an accordion's button or a line in bold.
 PLAIN_LEVEL = 8
 
 
@@ -38,22 +42,26 @@ class Question:
 
 def split_questions(url: str, title: str, body: list[Paragraph], declared: list[Question]) -> tuple[Extracted, ...]:
     """A FAQ page becomes its questions; any other page is an article, followed by the questions of its FAQ."""
-    is_faq = bool(FAQ_TITLE.search(title))
+    opening = body[0].text if body and body[0].block.tag in HEADINGS else ""
+    is_faq = bool(FAQ_TITLE.search(title) or FAQ_TITLE.search(opening))
     questions = visible_questions(body, {slug(question.title) for question in declared}, is_faq=is_faq)
-    if not mostly_questions(title, body, questions):
+    if mostly_questions(title, body, questions):
+        is_faq |= "questions" in title.lower()
+    else:
         questions = [question for question in questions if question.marked]
-    shown = {slug(question.title) for question in questions}
-    questions += [question for question in declared if slug(question.title) not in shown]
+    if len(questions) < len(declared):  # Otherwise the data only words the same questions differently.
+        shown = {slug(question.title) for question in questions}
+        questions += [question for question in declared if slug(question.title) not in shown]
     if len(questions) == 1 and body and (not declared or slug(questions[0].title) == slug(title)):
         questions = []
 
-    taken = {index for question in questions for index in question.span}
-    rest = [paragraph for index, paragraph in enumerate(body) if index not in taken]
-    prose = sum(len(paragraph.text) for paragraph in rest if paragraph.block.tag not in HEADINGS)
-    if questions and is_faq:
-        body = rest if prose > MAX_INTRODUCTION_LENGTH else []
-    elif questions and all(question.marked for question in questions) and prose < MAX_QUESTION_LENGTH / 5:
-        body = []
+    if questions:
+        taken = {index for question in questions for index in question.span}
+        rest = [paragraph for index, paragraph in enumerate(body) if index not in taken]
+        if is_faq:
+            body = rest if prose_length(rest) > MAX_INTRODUCTION_LENGTH else []
+        elif prose_length(rest) < MAX_LEAD_IN_LENGTH and all(question.marked for question in questions):
+            body = []
     articles = [Extracted(url, title, join(body))] if body else []
     return (*articles, *as_articles(url, questions))
 
@@ -68,32 +76,32 @@ def mostly_questions(title: str, body: list[Paragraph], questions: list[Question
 def visible_questions(body: list[Paragraph], declared: set[str], *, is_faq: bool) -> list[Question]:
     levels = [level_of(paragraph, declared) for paragraph in body]
     asks = [level < PLAIN_LEVEL and is_question(item.text, declared) for item, level in zip(body, levels, strict=True)]
-    # On a FAQ page, "I forgot my password" is a question if it is set like the others.
-    question_styles = {item.block.tag for item, asked in zip(body, asks, strict=True) if asked} & set(HEADINGS)
-    question_styles |= {"summary", "dt"}
+    # In a FAQ, "I forgot my password" is a question if it is set like the others.
+    question_styles = {style_of(paragraph) for paragraph, asked in zip(body, asks, strict=True) if asked}
+    question_styles = question_styles or {"summary", "dt"}
     questions = []
     faq_level = 0 if is_faq else None  # The level of the FAQ heading that we are under.
-    index = 0
-    while index < len(body):
-        paragraph, level = body[index], levels[index]
+    end = 0
+    for index, (paragraph, level) in enumerate(zip(body, levels, strict=True)):
+        if index < end or level == PLAIN_LEVEL:
+            continue
         if faq_level and level <= faq_level and not asks[index]:
             faq_level = None
         in_faq = faq_level is not None
-        opens_group = index + 1 < len(body) and asks[index + 1]
-        if asks[index] or (in_faq and paragraph.block.tag in question_styles and not opens_group):
+        if asks[index] or (in_faq and style_of(paragraph) in question_styles):
             end = end_of_answer(body, levels, asks, index)
-            if end > index + 1:
+            # What else a summary holds, such as a "+", is decoration.
+            if answer := join([item for item in body[index + 1 : end] if details_of(item) is None or slug(item.text)]):
                 marked = in_faq or slug(paragraph.text) in declared or details_of(paragraph) is not None
                 title = QUESTION_LABEL.sub("", " ".join(paragraph.text.split()))
-                questions.append(
-                    Question(title, join(body[index + 1 : end]), anchor_of(paragraph), range(index, end), marked)
-                )
-                index = end
-                continue
-        elif not in_faq and level < PLAIN_LEVEL and FAQ_TITLE.search(paragraph.text):
+                questions.append(Question(title, answer, anchor_of(paragraph), range(index, end), marked))
+        elif not in_faq and FAQ_TITLE.search(paragraph.text):
             faq_level = level
-        index += 1
     return questions
+
+
+def style_of(paragraph: Paragraph) -> str:
+    return "summary" if details_of(paragraph) is not None else str(paragraph.block.tag)
 
 
 def is_question(text: str, declared: set[str]) -> bool:
@@ -108,16 +116,26 @@ def level_of(paragraph: Paragraph, declared: set[str]) -> int:
         return int(block.tag[1])
     if block.tag == "dt" or details_of(paragraph) is not None or slug(paragraph.text) in declared:
         return LABEL_LEVEL
-    if not QUESTION_MARK.search(paragraph.text):
-        return PLAIN_LEVEL
-    only_child = block[0] if len(block) else block
-    labelled = any(
-        (element.tag in ("b", "strong", "button") or QUESTION_NAME.search(element.get("class", "")))
-        and (element is block or text_of(element) == paragraph.text)
-        for element in (block, only_child)
-    )
-    in_button = block.getparent() is not None and block.getparent().tag == "button"
-    return LABEL_LEVEL if labelled or in_button or paragraph.text.startswith("Q:") else PLAIN_LEVEL
+    if QUESTION_MARK.search(paragraph.text) and (paragraph.text.startswith("Q:") or is_label(paragraph)):
+        return LABEL_LEVEL
+    return PLAIN_LEVEL
+
+
+def is_label(paragraph: Paragraph) -> bool:
+    """Whether the whole paragraph is bold, or is what opens a panel of an accordion."""
+    block = paragraph.block
+    if any(is_toggle(element) for element in (block, block.getparent()) if element is not None):
+        return True
+    first = next(block.iterchildren(), None)
+    if first is None or len(block) > MAX_QUESTION_LENGTH:
+        return False
+    return (first.tag in ("b", "strong") or is_toggle(first)) and text_of(first) == paragraph.text
+
+
+def is_toggle(element: HtmlElement) -> bool:
+    if element.tag == "button" or element.get("aria-expanded") or element.get("role") == "button":
+        return True
+    return bool(QUESTION_NAME.search(element.get("class", "")))
 
 
 def details_of(paragraph: Paragraph) -> HtmlElement | None:
@@ -129,14 +147,16 @@ def details_of(paragraph: Paragraph) -> HtmlElement | None:
 
 def end_of_answer(body: list[Paragraph], levels: list[int], asks: list[bool], start: int) -> int:
     details = details_of(body[start])
-    inside = set() if details is None else set(details.iter())
     for index in range(start + 1, len(body)):
+        block = body[index].block
         if details is not None:
-            ended = body[index].block not in inside
+            # A question in a nested <details> is its own; the outer one only groups them.
+            nested_question = asks[index] and details_of(body[index]) is not None
+            ended = nested_question or (block is not details and details not in block.iterancestors("details"))
         elif levels[start] == LABEL_LEVEL:
-            ended = asks[index] or levels[index] < LABEL_LEVEL or body[index].block.tag == body[start].block.tag == "dt"
+            ended = asks[index] or levels[index] < LABEL_LEVEL or block.tag == body[start].block.tag == "dt"
         else:
-            ended = levels[index] <= levels[start]
+            ended = levels[index] <= levels[start] or (asks[index] and (block.tag in HEADINGS or not asks[start]))
         if ended:
             return index
     return len(body)
@@ -187,6 +207,5 @@ def objects(value: Any) -> list[dict[str, Any]]:
 
 def plain(markup: object) -> str:
     root = parse(markup if isinstance(markup, str) else "")
-    for element in list(root.iter(*NEVER_TEXT)):
-        blank(element)
+    simplify(root)
     return join(paragraphs(root))

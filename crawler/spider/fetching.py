@@ -17,6 +17,7 @@ from crawler.spider.events import KnownPage
 
 ROBOT_NAME = "VoC"
 USER_AGENT = f"Mozilla/5.0 (compatible; {ROBOT_NAME} help-site crawler)"
+NEEDS_LOGIN = "needs a login"
 REDIRECTS = {301, 302, 303, 307, 308}
 GONE = {400, 404, 405, 410, 414, 451}
 LOOPBACK_HOSTS = {"localhost", "127.0.0.1", "::1"}
@@ -143,7 +144,7 @@ class Fetcher:
 
 def redirected_away(url: str, target: str, reason: str) -> Failure:
     if SIGN_IN.search(target):
-        return Failure(url, "needs a login", temporary=True, status=302)
+        return Failure(url, NEEDS_LOGIN, temporary=True, status=302)
     return Failure(url, f"{reason}: redirects to {target.partition('?')[0]}", temporary=False, status=302)
 
 

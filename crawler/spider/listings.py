@@ -35,7 +35,7 @@ def is_listing(content: HtmlElement, *, authored: bool) -> bool:
 
 
 def is_entry(element: HtmlElement, sizes: dict[HtmlElement, Size]) -> bool:
-    """A link that stands alone, or one of several cards that each open with a link."""
+    """A link that stands alone, or one of several cards that each lead to a page."""
     size = sizes[element]
     if not size.linked:
         return False
@@ -54,6 +54,14 @@ def is_entry(element: HtmlElement, sizes: dict[HtmlElement, Size]) -> bool:
 def is_card(element: HtmlElement, sizes: dict[HtmlElement, Size]) -> bool:
     if sizes[element].text > MAX_ENTRY_LENGTH or not sizes[element].linked:
         return False
+    if element.tag != "li" and next(element.iter(*HEADINGS), None) is not None and "?" not in element.text_content():
+        last = [child for child in element if sizes[child].text][-1:]
+        if last and not sizes[last[0]].prose:
+            return True  # A heading, a teaser and "Read more".
+    return opens_with_link(element, sizes)
+
+
+def opens_with_link(element: HtmlElement, sizes: dict[HtmlElement, Size]) -> bool:
     while not leads_away(element):
         if (element.text or "").strip():
             return False

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
+from scrapy.http import Response
 
 from crawler.spider import limits
 from crawler.spider.addresses import absolute, origin_of
@@ -28,13 +29,15 @@ class NoPortal(Exception):
     """The address has no API behind it."""
 
 
-async def portal_pages(url: str, fetcher: Fetcher) -> AsyncIterator[Page]:
+async def portal_pages(start: Response | Failure, fetcher: Fetcher) -> AsyncIterator[Page]:
     """Every published article. Raises NoPortal before the first one, or GiveUp if the list breaks off."""
-    path = urlsplit(url).path
+    origin, path = origin_of(start.url), urlsplit(start.url).path
+    if path == "/" and start.status == 403:
+        path = "/hc"  # Zendesk often refuses robots its pages, and with them the redirect to /hc, but not its API.
     if match := ZENDESK_PATH.fullmatch(path):
-        pages = zendesk_pages(origin_of(url), match, fetcher)
+        pages = zendesk_pages(origin, match, fetcher)
     elif match := CHATWOOT_PATH.fullmatch(path):
-        pages = chatwoot_pages(origin_of(url), match, fetcher)
+        pages = chatwoot_pages(origin, match, fetcher)
     else:
         raise NoPortal
     read = 0

@@ -1,6 +1,7 @@
 """Turn HTML into plain paragraphs."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ BLOCKS = {
     *("section", "summary", "table", "tr", "ul"),
 }
 NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "video", "audio", "select", "textarea", "head")
-INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u00ad\u200b\ufeff\ue000-\uf8ff\ud800-\udfff]")
+INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u00ad\u200b\ufeff\ufffe\uffff\ue000-\uf8ff\ud800-\udfff]")
+INCIDENTAL_CLASS = re.compile(r"(tag|category|has|no)-|.*[:\[/]")
 LINE_BREAK = "\x00"  # Survives the collapsing of white space; no parsed text contains it.
 
 
@@ -38,9 +40,22 @@ class Size(NamedTuple):
 
 def parse(markup: str) -> HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    # lxml refuses to move text that has control characters, and returns nothing for an empty document.
-    root = etree.fromstring(re.sub("[\x0b\x0c\ufffe\uffff]", " ", INVISIBLE.sub("", markup)).encode(), parser)
-    return parse("<html></html>") if root is None else root
+    root = etree.fromstring(INVISIBLE.sub("", markup).encode(), parser)
+    return parse("<html></html>") if root is None else root  # An empty document has no root.
+
+
+def simplify(root: HtmlElement) -> None:
+    """Empty what is never text, and give the plain tag to whatever stands in for a heading or a <div>."""
+    for element in list(root.iter(*NEVER_TEXT)):
+        blank(element)
+    for element in list(root.iter()):
+        classes = element.get("class", "")
+        level = "h" + element.get("aria-level", "2") if element.get("role") == "heading" else classes.partition(" ")[0]
+        if element.tag in ("p", "div") and level in HEADINGS:
+            element.tag = level
+        elif "-" in element.tag and not is_inside(element, "p", "li", "td", "pre", "a", *HEADINGS):
+            element.set("class", tidy(f"{classes} {element.tag}"))  # A component, such as <app-footer>.
+            element.tag = "div"
 
 
 def tidy(text: str) -> str:
@@ -67,6 +82,30 @@ def measure(root: HtmlElement) -> dict[HtmlElement, Size]:
             linked += sizes[child].linked
         sizes[element] = Size(text, text if leads_away(element) else linked)
     return sizes
+
+
+def with_ancestors(elements: Iterable[HtmlElement]) -> set[HtmlElement]:
+    found: set[HtmlElement] = set()
+    for element in elements:
+        while element is not None and element not in found:
+            found.add(element)
+            element = element.getparent()
+    return found
+
+
+def is_inside(element: HtmlElement, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
+
+
+def names_of(element: HtmlElement) -> str:
+    """The words of an element's class and id, less those that describe its topic, state or styling."""
+    names = [name for name in element.get("class", "").split() if not INCIDENTAL_CLASS.match(name)]
+    if identifier := element.get("id"):
+        heading = next(element.iterchildren(*HEADINGS), None)
+        # Documentation generators name a section after its heading, such as "Cookies" or "Sharing".
+        if heading is None or slug(identifier).rstrip("-_0123456789") not in slug(heading.text_content()):
+            names.append(identifier)
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", " ".join(names)).lower()
 
 
 def leads_away(element: HtmlElement) -> bool:
@@ -109,6 +148,10 @@ def paragraphs(root: HtmlElement) -> list[Paragraph]:
 
 def join(found: list[Paragraph]) -> str:
     return "\n\n".join(paragraph.text for paragraph in found)
+
+
+def prose_length(found: list[Paragraph]) -> int:
+    return sum(len(paragraph.text) for paragraph in found if paragraph.block.tag not in HEADINGS)
 
 
 def slug(text: str) -> str:
