@@ -26,7 +26,7 @@ class Cleaned:
 
 def clean(subject: str, text: str, *, multilingual: bool = False) -> Cleaned:
     """The subject and the customer's own words. `multilingual` says that the encoder reads more than English."""
-    body = own_words(plain_text(text)[:MAX_SCANNED_CHARS])
+    body = own_words(plain_text(text)[:MAX_SCANNED_CHARS], forwarded=subject.lower().startswith(("fw:", "fwd:")))
     words = _with_subject(subject, body)[:MAX_CLEAN_CHARS].rstrip()
     if not has_content(words):
         return Cleaned(words, "", NO_CONTENT)

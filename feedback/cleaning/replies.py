@@ -14,7 +14,8 @@ MAX_MARKER_CHARS = 250  # A longer line is prose, not a greeting, a header or pa
 MAX_NAME_WORDS = 4
 
 _ATTRIBUTION = re.compile(
-    r"(?:On|Am|Le|El|Il|Op|Em)\b(?=.*\d).*\b(?:wrote|schrieb|a écrit|escribió|ha scritto|schreef|escreveu)\b[^:]*:"
+    r"(?:On|Am|Le|El|Il|Op|Em)\b(?=.*\d)(?!.*\b(?:I|we) wrote)"
+    r".*\b(?:wrote|schrieb|a écrit|escribió|ha scritto|schreef|escreveu)\b[^:]*:"
     r"|.*@.*\bwrote ?:"
 )
 _EARLIER_MAIL = re.compile(
@@ -27,11 +28,13 @@ _SENDER = re.compile(r"\*?(?:From|Von|De|Da|Van) ?:")
 _HEADER = re.compile(
     r"\*?(?:From|Sent|Date|To|Cc|Reply-To|Subject|Von|Gesendet|An|Betreff|De|Envoyé|À|Objet|Enviado|Para|Asunto) ?:"
 )
+_ONLY_IN_MAIL = re.compile(r"@|^\*?(?:Sent|Subject|Betreff|Objet|Asunto)")
 _GREETING = re.compile(
     r"(?:hi+|hello|hey|hiya|dear|greetings|good (?:morning|afternoon|evening|day)|to whom it may concern)\b"
     r"(?:[ ,/]++(?:there|all|everyone|everybody|guys|folks|team|support|customer|service|sirs?|or|madam|again)\b)*+",
     re.I,
 )
+_ADDRESSEE = re.compile(r"\b(?:team|support)\b")
 _SIGN_OFF = re.compile(
     r"(?:(?:many |with )?thanks?(?: you)?(?: (?:so|very) much| a lot| again)?"
     r"(?: for (?:your|any|the) (?:help|time|assistance))?(?: in advance)?(?: (?:and|&) (?:best |kind )?regards)?"
@@ -63,12 +66,12 @@ _SENTENCE_WORDS = word_set(
 )
 
 
-def own_words(text: str) -> str:
+def own_words(text: str, *, forwarded: bool) -> str:
     """What the sender wrote, or what they quoted or forwarded if they wrote nothing themselves."""
     if "\n" not in text:
         return text.lstrip("> ")
     lines = text.split("\n")
-    own = _without_courtesies(list(_unquoted(lines)))
+    own = _without_courtesies(list(_unquoted(lines, forwarded)))
     if has_content(own):
         return own
     quoted = [line.lstrip("> ") for line in lines]
@@ -82,10 +85,9 @@ def _is_envelope(line: str) -> bool:
     return bool(_HEADER.match(line)) or any(marker.fullmatch(line) for marker in markers)
 
 
-def _unquoted(lines: list[str]) -> Iterator[str]:
+def _unquoted(lines: list[str], forwarded: bool) -> Iterator[str]:
     """Lines outside quotes. Answers between quoted lines stay, and so does a forwarded message."""
     last = ""
-    forwarded = False
     wrapped = False
     for number, line in enumerate(lines):
         if wrapped:
@@ -101,7 +103,7 @@ def _unquoted(lines: list[str]) -> Iterator[str]:
             yield line
         elif _FORWARD.fullmatch(line):
             forwarded = True
-        elif forwarded and _HEADER.match(line):
+        elif forwarded and _is_envelope(line):
             continue
         elif _EARLIER_MAIL.fullmatch(line) or _starts_headers(lines, number, last):
             return
@@ -119,7 +121,9 @@ def _starts_headers(lines: list[str], number: int, last: str) -> bool:
     """Outlook puts From, Sent, To and Subject above the earlier message, and marks it no further."""
     if not _SENDER.match(lines[number]) or last.endswith(":"):
         return False
-    return sum(bool(_HEADER.match(line)) for line in lines[number + 1 : number + 7]) >= 2
+    headers = [line for line in lines[number : number + 7] if _HEADER.match(line)]
+    # A journey has From, To and Date as well.
+    return len(headers) >= 3 and any(_ONLY_IN_MAIL.search(line) for line in headers)
 
 
 def _attribution_length(lines: list[str], number: int) -> int:
@@ -160,12 +164,13 @@ def _is_formula(formula: re.Pattern[str], line: str) -> bool:
     start = formula.match(line)
     if not start:
         return False
-    rest = re.sub(r"\b(?:team|support)\b", "", line[start.end() :])
+    rest = _ADDRESSEE.sub("", line[start.end() :])
     return len(rest.split()) <= MAX_NAME_WORDS and _is_name_or_contact(rest)
 
 
 def _is_name_or_contact(line: str) -> bool:
     words = WORD.findall(without_contacts(line))
-    if "?" in line or any(word.lower() in _SENTENCE_WORDS for word in words):
+    is_shouted = line.isupper() and sum(len(word) > 3 for word in words) > 1
+    if "?" in line or is_shouted or any(word.lower() in _SENTENCE_WORDS for word in words):
         return False
     return all(word[0].isupper() or word in _JOINERS for word in words)

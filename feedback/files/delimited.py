@@ -47,9 +47,11 @@ class Delimited:
         """Evidence for a separator: known names in the header, the share of rows as wide as it, and its width."""
         head = [record.cells for record in islice(self._records(separator), HEAD_ROWS)]
         if not head:
-            return 0, 0, 0
+            return 0, 1, 0  # Nothing but this separator: an empty table.
         position = header_position(head)
         header, below = head[position], head[position + 1 :]
+        if not header:
+            return 0, 0, 1  # A broken header is reported, not taken for the name of a single column.
         known = count_known_names(header)
         regular = sum(len(row) == len(header) for row in below) / len(below) if below else 1
         # Otherwise the commas in a single column of sentences would pass for a table.

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from statistics import median
 
 from core.errors import Refusal
-from feedback.files.lines import without_surrogates
 from feedback.files.names import KNOWN_NAMES, USUAL_NAMES, key
 from feedback.files.rows import MAX_COLUMNS, Record, Row
 
@@ -57,12 +56,14 @@ def find_header(head: Sequence[Record]) -> Header:
         raise Refusal("The file is empty; export it again with a header row and the feedback below it.")
     position = header_position([record.cells for record in head])
     header, below = head[position], head[position + 1 :]
+    if header.problem:
+        raise Refusal(f"The header in row {header.number} cannot be read ({header.problem}); correct it.")
     if len(header.cells) > MAX_COLUMNS:
         raise Refusal(f"The file has over {MAX_COLUMNS:,} columns; delete those that are not needed.")
     extra = below[: _count_extra_headers(header.cells, [record.cells for record in below[:2]])]
     widths = Counter(len(record.cells) for record in below)
     return Header(
-        columns=_name_columns(header.cells, extra[0].cells if extra else []),
+        columns=_name_columns(header.cells, extra[0].cells if extra and not extra[0].problem else []),
         cells=header.cells,
         last_row=(extra[-1] if extra else header).number,
         usual_width=next((width for width, count in widths.items() if count == len(below)), 0),
@@ -124,9 +125,9 @@ def _name_columns(header: list[str], choices: list[str]) -> list[str]:
     copies: Counter[str] = Counter()
     question = ""
     for position, cell in enumerate(header):
-        question = name = " ".join(without_surrogates(cell).split()) or question
+        question = name = " ".join(cell.split()) or question
         if not cell:
-            choice = without_surrogates(choices[position]) if position < len(choices) else ""
+            choice = choices[position] if position < len(choices) else ""
             name = f"{question}: {choice}" if choice else f"Column {position + 1}"
         unique = name
         while unique in names:

@@ -17,7 +17,8 @@ MAX_EXPANSION = 200
 ALWAYS_UNPACKED_BYTES = 100_000_000
 # Unicode, and what Excel's plain "CSV" means in the Americas and Western Europe, likeliest first. With more
 # candidates, or by its own ranking, the library reads some short files as another alphabet.
-ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252", "utf_16_le", "utf_16_be"]
+ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]  # Any bytes decode as these, but a real table has zero bytes.
 
 
 class Source:
@@ -61,12 +62,14 @@ class Source:
         return stream
 
     def encoding(self) -> str:
+        block = self._telling_block()
+        candidates = ENCODINGS + UNMARKED_UTF_16 if 0 in block else ENCODINGS
         matches = charset_normalizer.from_bytes(
-            self._telling_block(), cp_isolation=ENCODINGS, threshold=0.5, preemptive_behaviour=False
+            block, cp_isolation=candidates, threshold=0.5, preemptive_behaviour=False
         )
         if not matches:
             raise Refusal("The file is not text in a known encoding; save it as CSV UTF-8 or xlsx.")
-        return min((match.encoding for match in matches), key=ENCODINGS.index)
+        return min((match.encoding for match in matches), key=candidates.index)
 
     def _telling_block(self) -> bytes:
         """The first stretch of the file that is more than ASCII, which reads alike in most encodings."""
