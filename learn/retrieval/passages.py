@@ -4,23 +4,33 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-PASSAGE_CHARACTERS = 600
-# Bounds the time and memory that one huge page can take.
-MAX_PASSAGES = 40
-SENTENCE_END = re.compile(r"(?<=[.!?。！？])\s+")
+MAX_CHARACTERS = 600
+# A shorter passage says too little, so it runs on into the next paragraph.
+MIN_CHARACTERS = 250
+# Bounds the time and memory that one huge page can take. About 4,000 words.
+MAX_PASSAGES = 60
+MAX_HEADING_CHARACTERS = 100
+
+PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
+# Neither the number of a step nor "e.g." ends a sentence.
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b\d\.)(?<!\b\w\.\w\.)\s+|(?<=[。！？])")
 
 
 def split_passages(text: str) -> list[str]:
     """Return 1 to MAX_PASSAGES passages of whole sentences. An article with no text has one empty passage."""
     passages = [""]
-    for separator, sentence in _sentences(text):
-        if len(passages[-1]) + len(sentence) <= PASSAGE_CHARACTERS:
-            passages[-1] = (passages[-1] + separator + sentence).lstrip()
-        elif len(passages) == MAX_PASSAGES:
-            break
-        else:
-            passages.append(sentence)
-    return passages
+    for separator, sentence in _sentences(text[: MAX_PASSAGES * MAX_CHARACTERS]):
+        joined = (passages[-1] + separator + sentence).lstrip()
+        new_paragraph = separator == "\n\n" and len(passages[-1]) >= MIN_CHARACTERS
+        if len(joined) <= MAX_CHARACTERS and not new_paragraph:
+            passages[-1] = joined
+            continue
+        earlier, break_, last_line = passages[-1].rpartition("\n")
+        if break_ and _introduces(last_line) and len(last_line) + len(sentence) < MAX_CHARACTERS:
+            passages[-1] = earlier.rstrip()
+            sentence = f"{last_line}\n{sentence}"
+        passages.append(sentence)
+    return passages[:MAX_PASSAGES]
 
 
 def texts_to_encode(title: str, passages: Sequence[str]) -> list[str]:
@@ -29,9 +39,17 @@ def texts_to_encode(title: str, passages: Sequence[str]) -> list[str]:
 
 
 def _sentences(text: str) -> Iterator[tuple[str, str]]:
-    for line in text[: 2 * MAX_PASSAGES * PASSAGE_CHARACTERS].splitlines():
-        separator = "\n"
-        for sentence in SENTENCE_END.split(line.strip()):
-            for piece in textwrap.wrap(sentence, PASSAGE_CHARACTERS):
-                yield separator, piece
-                separator = " "
+    """Yield each sentence with the white space that goes before it. One too long for a passage is cut at a word."""
+    for paragraph in PARAGRAPH_BREAK.split(text):
+        separator = "\n\n"
+        for line in filter(str.strip, paragraph.splitlines()):
+            for sentence in SENTENCE_BREAK.split(" ".join(line.split())):
+                for piece in textwrap.wrap(sentence, MAX_CHARACTERS, break_on_hyphens=False):
+                    yield separator, piece
+                    separator = " "
+            separator = "\n"
+
+
+def _introduces(line: str) -> bool:
+    """Tell a heading, a question or "Follow these steps:", which belong with what comes after them."""
+    return len(line) <= MAX_HEADING_CHARACTERS and line[0].isupper() and not line.endswith((".", "!"))

@@ -4,18 +4,26 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from learn.arrays import Indices, Matrix, Vector
-from learn.retrieval.calibration import Calibration
-from learn.retrieval.history import History
-from learn.retrieval.library import Library
+from learn.retrieval.calibration import Calibration, default_calibration, probabilities
+from learn.retrieval.history import History, Profiles, Rejections
+from learn.retrieval.library import Document, Library
+from learn.retrieval.remarks import is_remark
+from learn.retrieval.signals import BATCH, gather_signals, highest
+from learn.retrieval.words import CODE
+
+# Suggestions from this probability up are right at least three times in four, taken together.
+CONFIDENT = 0.6
+# The encoder hardly tells one error code from another, so a passage that quotes the message's code is preferred.
+CODE_BONUS = 0.15
+MAX_CODES = 10
 
 
 class Match(NamedTuple):
     document: int
     passage: int
-    score: float
+    score: float  # The probability that the article answers the message.
     confident: bool
 
 
@@ -25,34 +33,49 @@ class Ranker:
     ) -> None:
         self.library = library
         self.history = history
-        self.calibration = calibration or Calibration()
+        self.calibration = calibration or default_calibration(history.answered if history else 0)
+        self._profiles = Profiles(library, history) if history and library else None
+        self._rejections = Rejections(history) if history else None
 
     def rank(self, texts: Sequence[str], vectors: Matrix, limit: int = 3) -> list[list[Match]]:
         """Return the best `limit` articles for each message, best first, whether or not any is confident."""
-        if not len(self.library) or not len(texts):
+        if not self.library:
             return [[] for _ in texts]
-        evidence = vectors @ self.library.title_vectors.T + self.library.words.similarities(texts)
-        scores = expit(self.calibration.slope * (evidence - self.calibration.midpoint))
-        return [self._matches(vector, row, limit) for vector, row in zip(vectors, scores, strict=True)]
+        matches = []
+        for start in range(0, len(texts), BATCH):
+            matches += self._rank_batch(texts[start : start + BATCH], vectors[start : start + BATCH], limit)
+        return matches
 
     def similar(self, vector: Vector, limit: int) -> Indices:
         """Return the rows of the history that are most like a message, closest first."""
-        if self.history is None or not len(self.history.texts):
+        if not self.history:
             return np.empty(0, dtype=np.intp)
-        return np.argsort(-(self.history.vectors @ vector), kind="stable")[:limit]
+        return highest((self.history.vectors @ vector)[None], limit).ravel()
 
-    def _matches(self, vector: Vector, scores: Vector, limit: int) -> list[Match]:
-        matches = []
-        for document in np.argsort(-scores, kind="stable")[:limit].tolist():
-            passage = int((self.library.documents[document].vectors[1:] @ vector).argmax())
-            score = float(scores[document])
-            matches.append(Match(document, passage, score, score >= 0.6))
-        return matches
+    def _rank_batch(self, texts: Sequence[str], vectors: Matrix, limit: int) -> list[list[Match]]:
+        signals = gather_signals(self.library, self._profiles, texts, vectors)
+        if self._rejections:
+            rejected = self._rejections.shares(vectors, len(self.library))
+        else:
+            rejected = np.zeros_like(signals.meaning)
+        scores = probabilities(self.calibration, signals, rejected, np.array([is_remark(text) for text in texts]))
+        best = highest(scores, limit)
+        # Rounding hides the last digits of arithmetic, which depend on the size of the batch.
+        best_scores = np.take_along_axis(scores, best, axis=1).astype(float).round(3)
+        return list(map(self._matches, texts, vectors, best.tolist(), best_scores.tolist()))
+
+    def _matches(self, text: str, vector: Vector, documents: list[int], scores: list[float]) -> list[Match]:
+        codes = CODE.findall(text.casefold())[:MAX_CODES]
+        return [
+            Match(document, _best_passage(self.library.documents[document], vector, codes), score, score >= CONFIDENT)
+            for document, score in zip(documents, scores, strict=True)
+        ]
 
 
-def fit_calibration(library: Library, history: History) -> Calibration:
-    """Set the midpoint from how well the articles that agents used matched their messages."""
-    default = Calibration()
-    rows = [row for row, used in enumerate(history.used) if used]
-    matched = sum(float(history.vectors[row] @ library.title_vectors[history.used[row][0]]) + 0.25 for row in rows)
-    return Calibration(midpoint=max(default.midpoint, (matched + 100 * default.midpoint) / (len(rows) + 100)))
+def _best_passage(document: Document, vector: Vector, codes: list[str]) -> int:
+    similarities = document.vectors[1:] @ vector
+    if codes:
+        for number, passage in enumerate(map(str.casefold, document.passages)):
+            if any(code in passage for code in codes):
+                similarities[number] += CODE_BONUS
+    return int(similarities.argmax())
