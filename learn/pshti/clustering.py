@@ -7,8 +7,11 @@ import numpy as np
 
 from learn.arrays import Indices, Matrix
 from learn.pshti import MAX_SAMPLE, UNASSIGNED
+from learn.pshti.emerging import find_emerging
 from learn.pshti.groups import centres_of, closest, fit_to_others, renumber
 from learn.pshti.words import content_words, distinct_texts, is_filler
+
+__all__ = ["Preset", "find_clusters", "find_emerging"]
 
 Preset = Literal["default", "paper"]
 
@@ -77,14 +80,3 @@ def _with_repeated_strays(clusters: Indices, texts: Sequence[str], copies: Indic
         if len(content_words(texts[row])) > 1:
             clusters[row] = clusters.max() + 1
     return clusters
-
-
-def find_emerging(vectors: Matrix, centres: Matrix) -> Indices:
-    """Give each recent message the number of the tight new group that it belongs to, or -1."""
-    groups = np.full(len(vectors), UNASSIGNED)
-    close = vectors @ vectors.T > 0.6
-    for row in np.argsort(-close.sum(axis=1), kind="stable"):
-        members = close[row] & (groups == UNASSIGNED)
-        if members.sum() >= 5:
-            groups[members] = groups.max() + 1
-    return groups

@@ -21,10 +21,10 @@ from learn.pshti.groups import (
 # A fresh cluster is new if this share of its messages had no sub-topic.
 NEW_SHARE = 2 / 3
 # A split must gain this many times what a typical boundary does.
-SPLIT_GAIN = 0.85
+SPLIT_GAIN = 0.75
 MIN_SPLIT_SIZE = 5
 # The sub-topics are outgrown below this share of a fresh run's silhouette, or of the fewest that it would make.
-OUTGROWN_SHARE = 0.85
+OUTGROWN_SHARE = 0.93
 # Sub-topics merge only when their centres are nearly the same, so a small one outlives the run after it emerged.
 MERGE_SIMILARITY = 0.9
 # A message moves only to a centre that is this much closer.
