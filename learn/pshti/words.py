@@ -15,11 +15,11 @@ OPENING_CHARS = 400
 WORD = re.compile(r"\w+(?:['’./-]\w+)*")
 
 
-def _word_set(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-GRAMMAR_WORDS = _word_set(
+GRAMMAR_WORDS = word_set(
     """a about above across after again against ago all almost along already also although always am among an and
     another any anybody anymore anyone anything anyway anywhere are around as at away be because been before being
     below between both but by can cannot could did do does doing done down during each either else enough etc even ever
@@ -33,13 +33,13 @@ GRAMMAR_WORDS = _word_set(
     arent cant couldnt didnt doesnt dont hasnt havent im isnt ive thats u ur wasnt whats wont wouldnt"""
 )
 # Enough to fill a survey's box or to end a chat.
-FILLER_WORDS = _word_set(
+FILLER_WORDS = word_set(
     """a ah amp and asdf bye cheers comment comments dear fine hello hey hi hm hmm i idk is it k kindly lol n n/a na nah
     nil no none nope nothing null oh ok okay please pls plz regards sure test testing thank thanks the thx to um x xx
     xxx yeah yep yes you"""
 )
 # These turn up in requests on any subject.
-VAGUE_WORDS = _word_set(
+VAGUE_WORDS = word_set(
     """able actually currently get gets getting give go goes going gone got guys happen happened happening help issue
     issues know let like look looking made make need needed needs possible problem problems question said say says see
     seem seems sorry tell thing things think told tried try trying unable use used using want wanted way went"""
