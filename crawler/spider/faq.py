@@ -10,7 +10,7 @@ from urllib.parse import quote
 from lxml.html import HtmlElement
 
 from crawler.spider.events import Extracted
-from crawler.spider.text import HEADINGS, Paragraph, join, paragraphs, parse, prose_length, simplify, slug, text_of
+from crawler.spider.text import HEADINGS, Paragraph, join, paragraphs, parse, prose_length, simplify, slug, tidy
 
 FAQ_TITLE = re.compile(
     r"\bfaqs?\b|\bq ?& ?a\b|(asked|common|frequent|general|top) questions|^questions\b|questions (and|&) answers"
@@ -22,6 +22,7 @@ QUESTION_MARK = re.compile(r"[?？؟]\W{0,3}$")
 QUESTION_LABEL = re.compile(r"^(Q\d{0,3}[:.]|\d{1,3}[.)])\s+")
 QUESTION_NAME = re.compile(r"question|(accordion|faq|toggle|panel)[\w-]{0,20}(title|head|button|trigger)", re.I)
 MAX_QUESTION_LENGTH = 300
+MAX_CLASS_LENGTH = 300  # A wrapper is looked at once for every question in it.
 MAX_FRAGMENT_LENGTH = 80
 MAX_INTRODUCTION_LENGTH = 400  # More text outside the answers is worth an article of its own.
 MAX_LEAD_IN_LENGTH = 60  # The same, on a page that does not call itself a FAQ.
@@ -123,19 +124,20 @@ def level_of(paragraph: Paragraph, declared: set[str]) -> int:
 
 def is_label(paragraph: Paragraph) -> bool:
     """Whether the whole paragraph is bold, or is what opens a panel of an accordion."""
-    block = paragraph.block
-    if any(is_toggle(element) for element in (block, block.getparent()) if element is not None):
+    if any(is_toggle(element) for element in (paragraph.block, paragraph.block.getparent()) if element is not None):
         return True
-    first = next(block.iterchildren(), None)
-    if first is None or len(block) > MAX_QUESTION_LENGTH:
-        return False
-    return (first.tag in ("b", "strong") or is_toggle(first)) and text_of(first) == paragraph.text
+    inline = paragraph.opener
+    while inline is not paragraph.block:
+        if inline.tag in ("b", "strong") or is_toggle(inline):
+            return tidy(inline.text_content()) == paragraph.text
+        inline = inline.getparent()
+    return False
 
 
 def is_toggle(element: HtmlElement) -> bool:
     if element.tag == "button" or element.get("aria-expanded") or element.get("role") == "button":
         return True
-    return bool(QUESTION_NAME.search(element.get("class", "")))
+    return bool(QUESTION_NAME.search(element.get("class", ""), endpos=MAX_CLASS_LENGTH))
 
 
 def details_of(paragraph: Paragraph) -> HtmlElement | None:

@@ -19,12 +19,15 @@ NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "object", "video",
 INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\u00ad\u200b\ufeff\ufffe\uffff\ue000-\uf8ff\ud800-\udfff]")
 INCIDENTAL_CLASS = re.compile(r"(tag|category|has|no)-|.*[:\[/]")
 LINE_BREAK = "\x00"  # Survives the collapsing of white space; no parsed text contains it.
+WHITE_SPACE = " \t\r\n" + LINE_BREAK
+SEPARATORS = {"br": LINE_BREAK, "td": " ", "th": " "}
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
     block: HtmlElement  # The nearest block around it.
+    opener: HtmlElement  # The element that holds its first word.
 
 
 class Size(NamedTuple):
@@ -56,6 +59,8 @@ def simplify(root: HtmlElement) -> None:
         elif "-" in element.tag and not is_inside(element, "p", "li", "td", "pre", "a", *HEADINGS):
             element.set("class", tidy(f"{classes} {element.tag}"))  # A component, such as <app-footer>.
             element.tag = "div"
+        if element.tag in HEADINGS and (unclosed := next(element.iterancestors(*HEADINGS), None)) is not None:
+            unclosed.tag = "div"
 
 
 def tidy(text: str) -> str:
@@ -116,34 +121,48 @@ def paragraphs(root: HtmlElement) -> list[Paragraph]:
     found: list[Paragraph] = []
     pieces: list[str] = []
     blocks = [root]
+    opener: HtmlElement | None = None
     preformatted = 0
 
+    def write(text: str | None, holder: HtmlElement) -> None:
+        nonlocal opener
+        if text:
+            pieces.append(text)
+            if opener is None and text.strip(WHITE_SPACE):
+                opener = holder
+
     def end_paragraph() -> None:
-        joined = "".join(pieces)
+        nonlocal opener
+        if opener is not None and (text := lay_out("".join(pieces), preformatted=bool(preformatted))):
+            found.append(Paragraph(text, blocks[-1], opener))
         pieces.clear()
-        if preformatted:
-            lines = [INVISIBLE.sub("", line).rstrip() for line in joined.replace(LINE_BREAK, "\n").splitlines()]
-        else:
-            lines = [tidy(line) for line in joined.split(LINE_BREAK)]
-        if text := "\n".join(filter(None, lines)):
-            found.append(Paragraph(text, blocks[-1]))
+        opener = None
 
     for event, element in etree.iterwalk(root, events=("start", "end")):
-        if element.tag in BLOCKS:
-            end_paragraph()
-            preformatted += (element.tag == "pre") * (1 if event == "start" else -1)
         if event == "start":
             if element.tag in BLOCKS:
+                end_paragraph()
                 blocks.append(element)
-            pieces.append({"br": LINE_BREAK, "td": " ", "th": " "}.get(element.tag, ""))
-            pieces.append(element.text or "")
+                preformatted += element.tag == "pre"
+            write(SEPARATORS.get(element.tag), element)
+            write(element.text, element)
         else:
             if element.tag in BLOCKS:
+                end_paragraph()
                 blocks.pop()
+                preformatted -= element.tag == "pre"
             if element is not root:
-                pieces.append(element.tail or "")
+                write(element.tail, element.getparent())
     end_paragraph()
     return found
+
+
+def lay_out(text: str, *, preformatted: bool) -> str:
+    if preformatted:
+        lines = [INVISIBLE.sub("", line).rstrip() for line in text.replace(LINE_BREAK, "\n").splitlines()]
+    else:
+        lines = [tidy(line) for line in text.split(LINE_BREAK)]
+    return "\n".join(filter(None, lines))
 
 
 def join(found: list[Paragraph]) -> str:

@@ -275,6 +275,7 @@ def test_events_stream_from_any_directory_and_closing_the_iterator_stops_the_cra
         events = crawl_site(site.url, {})
         assert next(events).reason == "listing page"
         events.close()
+        assert "/slow" not in site.requested  # Closing did not wait for the page.
         release.set()
         time.sleep(0.2)
 

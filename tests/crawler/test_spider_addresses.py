@@ -5,8 +5,10 @@ import pytest
 from twisted.internet.error import DNSLookupError
 from twisted.internet.task import Clock
 
+from crawler.spider import limits
 from crawler.spider.addresses import Site, page_key
 from crawler.spider.fetching import retry_after
+from crawler.spider.frontier import Frontier
 from crawler.spider.resolver import SameNetworkResolver
 from crawler.spider.sitemaps import parse_sitemap
 
@@ -44,6 +46,18 @@ def test_an_address_that_is_not_a_web_site_is_refused(address):
 def test_spellings_of_one_page_share_a_key():
     assert page_key("https://acme.example/a/index.html?y=2&x=1") == page_key("http://www.acme.example/a/?x=1&y=2")
     assert page_key("https://acme.example/a?id=1") != page_key("https://acme.example/a?id=2")
+
+
+def test_no_page_is_asked_for_past_the_page_limit(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PAGES", 3)
+    reasons = []
+    frontier = Frontier({}, on_limit=reasons.append)
+    frontier.add(f"https://acme.example/{name}" for name in "abcdefgh")
+
+    asked = [url for wave in frontier.waves(set()) for url in wave]
+
+    assert asked == [f"https://acme.example/{name}" for name in "abc"]
+    assert reasons == ["The crawl reached its limit of 3 pages."]
 
 
 def test_retry_after_is_read_as_seconds_or_a_date():
