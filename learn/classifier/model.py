@@ -1,15 +1,29 @@
+"""A trained classifier: how it scores a batch, and its file."""
+
+import json
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from learn.arrays import Mask, Matrix
-from learn.classifier.features import Features
+from learn.arrays import Indices, Mask, Matrix, Vector, unit
+from learn.classifier.features import TERM_COUNT, Features
+
+# Raise it with any change to the file, or to how `features` hashes a text.
+FORMAT = 1
+# How quickly an example's say falls off with its distance from the text.
+SHARPNESS = 2.0
+# Bounds the table of similarities, whatever the size of the batch.
+ROWS_AT_ONCE = 512
 
 
 class ModelFileError(ValueError):
-    """A stored model cannot be read."""
+    """A stored model cannot be read. The message is one sentence for the user."""
 
 
 class Scores(NamedTuple):
@@ -17,22 +31,168 @@ class Scores(NamedTuple):
     confident: Mask
 
 
+def closeness(similarities: Matrix) -> Matrix:
+    """Turn cosines into a Gaussian kernel. It works in place, since these are the largest tables in training."""
+    similarities -= 1
+    similarities *= SHARPNESS
+    return np.exp(similarities, out=similarities)
+
+
+@dataclass(frozen=True)
+class Space:
+    """How a model sees a text: its vector from the centre of the examples, and the TF-IDF of the terms it knows.
+
+    `importance` has one more entry than `terms`: the last stands for every unknown term.
+    """
+
+    centre: Vector
+    terms: Indices
+    importance: Vector
+
+    @cached_property
+    def columns(self) -> NDArray[np.int32]:
+        columns = np.full(TERM_COUNT, len(self.terms), dtype=np.int32)
+        columns[self.terms] = np.arange(len(self.terms))
+        return columns
+
+    def meanings(self, vectors: Matrix) -> Matrix:
+        return unit(vectors - self.centre)
+
+    def wordings(self, terms: csr_array) -> csr_array:
+        """Rows of length one at most: unknown terms take their share of the length, and are then left out."""
+        columns = self.columns[terms.indices]
+        values = self.importance[columns]
+        # No row is empty, since even an empty text has a start and an end.
+        lengths = np.sqrt(np.add.reduceat(values**2, terms.indptr[:-1]))
+        values /= np.repeat(lengths, np.diff(terms.indptr))
+        values[columns == len(self.terms)] = 0
+        return csr_array((values, columns, terms.indptr), shape=(terms.shape[0], len(self.importance)))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Raw scores, near 1 for a label that applies and near 0 for one that does not.
+
+    Each kept example (m, d) adds its votes (m, k) by how close it is in meaning, and each term adds its weights.
+    """
+
+    space: Space
+    examples: Matrix
+    votes: Matrix
+    term_weights: Matrix
+    bias: Vector
+
+    def score(self, features: Features) -> tuple[Matrix, Vector]:
+        """Return the scores (n, k), and each text's cosine to the nearest example (n,)."""
+        meanings = self.space.meanings(features.vectors)
+        scores = self.space.wordings(features.terms) @ self.term_weights + self.bias
+        nearest = np.empty(len(meanings), dtype=np.float32)
+        for start in range(0, len(meanings), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            similarities = meanings[rows] @ self.examples.T
+            nearest[rows] = similarities.max(axis=1, initial=-1)
+            scores[rows] += closeness(similarities) @ self.votes
+        return scores, nearest
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """From raw scores to probabilities. Those of `exclusive` labels sum to one; others stand each on its own."""
+
+    slopes: Vector
+    offsets: Vector
+    rivalry: float
+    exclusive: bool
+
+    def probabilities(self, scores: Matrix) -> Matrix:
+        logits = scores * self.slopes + self.offsets
+        if not self.exclusive:
+            return np.asarray(0.5 + 0.5 * np.tanh((logits - self.rivalry * best_rivals(scores)) / 2))
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def best_rivals(scores: Matrix) -> Matrix:
+    """For each label, the highest score among the others."""
+    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
+    return np.where(scores == first[:, None], second[:, None], first[:, None])
+
+
+class Confidence(NamedTuple):
+    """A label is confident from `threshold` up, on a text that is at least `familiar` to some example."""
+
+    threshold: float
+    familiar: float
+    measured: bool
+
+    def judge(self, probabilities: Matrix, nearest: Vector) -> Mask:
+        return (probabilities > self.threshold) & (nearest >= self.familiar)[:, None]
+
+
 @dataclass(frozen=True)
 class Classifier:
-    weights: Matrix
-    measured: bool = False
+    scorer: Scorer
+    calibration: Calibration
+    confidence: Confidence
+
+    @property
+    def measured(self) -> bool:
+        """Whether the threshold was measured on the user's labels, or is the cautious shipped one."""
+        return self.confidence.measured
 
     def predict(self, features: Features) -> Scores:
-        odds = np.exp(10 * features.vectors @ self.weights)
-        probabilities = (odds / odds.sum(axis=1, keepdims=True)).astype(np.float32)
-        return Scores(probabilities, probabilities >= 0.8)
+        scores, nearest = self.scorer.score(features)
+        probabilities = self.calibration.probabilities(scores)
+        return Scores(probabilities, self.confidence.judge(probabilities, nearest))
 
     def to_bytes(self) -> bytes:
-        return safetensors.numpy.save({"weights": np.ascontiguousarray(self.weights)})
+        settings = {
+            "format": FORMAT,
+            "rivalry": self.calibration.rivalry,
+            "exclusive": self.calibration.exclusive,
+            "confidence": self.confidence._asdict(),
+        }
+        arrays: dict[str, NDArray[Any]] = {
+            "settings": np.frombuffer(json.dumps(settings).encode(), dtype=np.uint8),
+            "centre": self.scorer.space.centre,
+            "terms": self.scorer.space.terms,
+            "importance": self.scorer.space.importance,
+            "examples": self.scorer.examples.astype(np.float16),
+            "votes": self.scorer.votes,
+            "term_weights": self.scorer.term_weights.astype(np.float16),
+            "bias": self.scorer.bias,
+            "slopes": self.calibration.slopes,
+            "offsets": self.calibration.offsets,
+        }
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        return safetensors.numpy.save(arrays | {"checksum": checksum(arrays)})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Classifier":
         try:
-            return cls(safetensors.numpy.load(data)["weights"])
-        except safetensors.SafetensorError as error:
-            raise ModelFileError("The model file is damaged: train the label set again.") from error
+            arrays = safetensors.numpy.load(bytes(data))
+            settings = json.loads(arrays["settings"].tobytes())
+            version = settings["format"]
+            intact = np.array_equal(arrays.pop("checksum"), checksum(arrays))
+        except (safetensors.SafetensorError, KeyError, ValueError):
+            intact = False
+        if not intact:
+            raise ModelFileError("The model file is damaged: train the label set again.")
+        if version != FORMAT:
+            raise ModelFileError(
+                f"The model file has format {version}, but this version of VoC reads format {FORMAT}: "
+                "upgrade VoC or train the label set again."
+            )
+        scorer = Scorer(
+            Space(arrays["centre"], arrays["terms"], arrays["importance"]),
+            arrays["examples"].astype(np.float32),
+            arrays["votes"],
+            arrays["term_weights"].astype(np.float32),
+            arrays["bias"],
+        )
+        calibration = Calibration(arrays["slopes"], arrays["offsets"], settings["rivalry"], settings["exclusive"])
+        return cls(scorer, calibration, Confidence(**settings["confidence"]))
+
+
+def checksum(arrays: dict[str, NDArray[Any]]) -> NDArray[np.int64]:
+    return np.array([crc32(arrays[name].data) for name in sorted(arrays)], dtype=np.int64)

@@ -1,0 +1,89 @@
+"""What held-out scores teach: how to read a score as a probability, and when to be confident."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+
+from learn.arrays import Mask, Matrix, Vector
+from learn.classifier.model import Calibration, Confidence, Scorer, best_rivals
+
+Numbers = NDArray[np.float64]
+
+# How firmly the calibration keeps to its start, which matters only while there are few labels.
+START_PULL = 0.3
+# A rare label's examples count more, by this power of its rarity. At zero it would seldom come first; at one its
+# probabilities would no longer be true.
+RARE_LABEL_LIFT = 0.25
+
+CAUTIOUS_THRESHOLD = 0.85
+# Whatever the target allows, a label that is as likely wrong as right is not confident.
+LOWEST_THRESHOLD = 0.5
+# Fewer held-out labels than this cannot tell a precision of 90% from one of 80%.
+MIN_TO_MEASURE = 50
+# A text is unfamiliar if it is further from every example than all but this share of the examples are from each other.
+UNFAMILIAR_SHARE = 0.05
+# Examples that are much alike, or very few, would put that limit anywhere. These cosines bound it.
+FAMILIAR_RANGE = (0.2, 0.55)
+
+
+def calibrate(scores: Matrix, targets: Matrix, weights: Vector, counts: Vector, *, exclusive: bool) -> Calibration:
+    """Fit probabilities to held-out scores and targets (m, k). `counts` (k,) are the labels' numbers of examples.
+
+    Ridge regression understates rare labels, so a label's slope and offset follow its rarity. There are only five
+    numbers to fit, too few to flatter an evaluation on the same rows.
+    """
+    rarity = np.log((counts.mean() + 5) / (counts + 5)).astype(np.float32)
+    rivals = best_rivals(scores)
+    if exclusive:
+        lifts = targets @ np.exp(RARE_LABEL_LIFT * rarity)
+        weights = weights * lifts * len(lifts) / max(lifts.sum(), 1)
+    slope = 2 + 1.2 * np.log(len(counts))
+    start = np.array([slope, 0, 0, 0, 0] if exclusive else [slope, 0, -slope / 4, 0, slope / 2])
+
+    def calibration_of(numbers: Numbers) -> Calibration:
+        slope, rare_slope, offset, rare_offset, rivalry = numbers.tolist()
+        return Calibration(slope + rare_slope * rarity, offset + rare_offset * rarity, rivalry, exclusive)
+
+    def loss_and_gradient(numbers: Numbers) -> tuple[float, Numbers]:
+        probabilities = calibration_of(numbers).probabilities(scores)
+        surprise = -targets * np.log(probabilities + 1e-30)
+        if not exclusive:
+            surprise -= (1 - targets) * np.log(1 - probabilities + 1e-30)
+        errors = (probabilities - targets) * weights[:, None]
+        by_slope, by_offset = (errors * scores).sum(axis=0), errors.sum(axis=0)
+        by_rivalry = 0 if exclusive else -(errors * rivals).sum()
+        gradient = np.array([by_slope.sum(), by_slope @ rarity, by_offset.sum(), by_offset @ rarity, by_rivalry])
+        moved = numbers - start
+        loss = surprise.sum(axis=1, dtype=np.float64) @ weights + START_PULL * (moved @ moved) / 2
+        return loss, gradient + START_PULL * moved
+
+    return calibration_of(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-6).x)
+
+
+def nearest_other(scorer: Scorer, vectors: Matrix) -> Vector:
+    """Each training text's cosine to the nearest example other than itself."""
+    similarities = scorer.space.meanings(vectors) @ scorer.examples.T
+    similarities[similarities > 0.9999] = -1
+    return np.asarray(similarities.max(axis=1))
+
+
+def choose_confidence(
+    probabilities: Matrix, truth: Mask, nearest: Vector, familiar: float, target_precision: float
+) -> Confidence:
+    """The lowest threshold that meets the target on held-out rows, with one standard error to spare."""
+    if len(truth) < MIN_TO_MEASURE:
+        return Confidence(max(CAUTIOUS_THRESHOLD, target_precision), familiar, measured=False)
+    candidates = Confidence(LOWEST_THRESHOLD, familiar, measured=True).judge(probabilities, nearest)
+    order = np.argsort(-probabilities[candidates], kind="stable")
+    taken = np.arange(1, len(order) + 1)
+    precision = np.cumsum(truth[candidates][order]) / taken
+    enough = np.flatnonzero(precision >= target_precision + np.sqrt(target_precision * (1 - target_precision) / taken))
+    # Confident means above the threshold, so the threshold is the score of the first prediction that is left out.
+    thresholds = np.append(probabilities[candidates][order], LOWEST_THRESHOLD)
+    return Confidence(float(thresholds[enough[-1] + 1]) if len(enough) else 1.0, familiar, measured=True)
+
+
+def familiar_from(nearest: Vector) -> float:
+    if len(nearest) < MIN_TO_MEASURE:
+        return FAMILIAR_RANGE[0]
+    return float(np.clip(np.quantile(nearest, UNFAMILIAR_SHARE), *FAMILIAR_RANGE))
