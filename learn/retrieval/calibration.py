@@ -33,7 +33,8 @@ class Calibration:
     words: float = 6.8
     bm25: float = 2.9
     passage: float = 7.4
-    popularity: float = 0.7
+    votes: float = 0.2
+    popularity: float = 0.6
 
     def to_dict(self) -> dict[str, float]:
         return asdict(self)
@@ -49,7 +50,7 @@ class Calibration:
 
 
 # Earlier messages are written in the customers' own words, so they come to say more than the article does.
-WITH_LONG_HISTORY = Calibration(meaning=14.5, words=7.4, bm25=1.8, passage=0.8, popularity=0.7)
+WITH_LONG_HISTORY = Calibration(meaning=11.0, words=4.0, bm25=1.3, passage=0.8, votes=2.6, popularity=0.5)
 
 
 def default_calibration(answered_messages: int) -> Calibration:

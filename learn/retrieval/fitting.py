@@ -9,48 +9,58 @@ from numpy.typing import NDArray
 
 from learn.arrays import Mask, Matrix
 from learn.retrieval.calibration import Calibration, default_calibration
-from learn.retrieval.history import History, Profiles
+from learn.retrieval.history import History
 from learn.retrieval.library import Library
+from learn.retrieval.profiles import Profiles
 from learn.retrieval.signals import BATCH, gather_signals, highest
 
-# Five weights need no more messages than this, and the latest say most about the next.
+# Six weights need no more messages than this, and the latest say most about the next.
 MAX_REPLAYED = 2_000
 REPLAY_STEPS = 8
 # Articles further down carry next to no probability.
 RIVALS = 100
-# The standard deviation of the prior, as a share of each default weight.
-PRIOR_SPREAD = 0.3
-# A history in which words never mattered must not stop error codes from matching.
-MIN_SHARE_OF_DEFAULT = 0.5
+# The standard deviations of the priors, as shares of the defaults: for each weight, and for all of them together.
+BALANCE_SPREAD = 0.15
+SCALE_SPREAD = 0.3
+# How far either may move. A history in which words never mattered must not stop error codes from matching.
+BOUNDS = (0.6, 1.6)
+# Some links have nothing to do with the question, such as one on taking screenshots. This floor limits their pull.
+STRAY_LINK = 0.03
 
 Weights = NDArray[np.float64]
 
 
 def fit_calibration(library: Library, history: History) -> Calibration:
     """Return the likeliest weights under a prior around the defaults, so that a few verdicts move them little."""
-    # Slow to import, and only a background job gets here.
-    from scipy.optimize import minimize
-    from scipy.special import softmax
-
     default = default_calibration(history.answered)
     batches = list(_replay(library, history, default))
     if not batches:
         return default
     signals = np.concatenate([signals for signals, _ in batches])
     accepted = np.concatenate([accepted for _, accepted in batches])
-    defaults = np.array(astuple(default))
 
-    def loss_and_gradient(shares_of_default: Weights) -> tuple[float, Weights]:
-        chances = softmax(signals @ (shares_of_default * defaults), axis=1)
+    weights = np.array(astuple(default))
+    weights *= _fit_factors(signals * weights, accepted, BALANCE_SPREAD, STRAY_LINK)
+    # The floor gives a better order but too much confidence, so the scale is set with every link counted in full.
+    weights *= _fit_factors((signals @ weights)[..., None], accepted, SCALE_SPREAD, 0)
+    return Calibration(*weights.round(3).tolist())
+
+
+def _fit_factors(terms: Weights, accepted: Mask, spread: float, floor: float) -> Weights:
+    """Return a factor near 1 for each term of the log-odds, given as (messages, rivals, terms)."""
+    # Slow to import, and only a background job gets here.
+    from scipy.optimize import minimize
+    from scipy.special import softmax
+
+    def loss_and_gradient(factors: Weights) -> tuple[float, Weights]:
+        chances = softmax(terms @ factors, axis=1)
         likelihood = (chances * accepted).sum(axis=1, keepdims=True)
-        errors = chances - chances * accepted / likelihood
-        drift = (shares_of_default - 1) / PRIOR_SPREAD
-        loss = drift @ drift / 2 - np.log(likelihood).sum()
-        return loss, drift / PRIOR_SPREAD + np.tensordot(errors, signals) * defaults
+        errors = chances * (likelihood - accepted) / (likelihood + floor)
+        drift = (factors - 1) / spread
+        return drift @ drift / 2 - np.log(likelihood + floor).sum(), drift / spread + np.tensordot(errors, terms)
 
-    bounds = [(MIN_SHARE_OF_DEFAULT, 1 / MIN_SHARE_OF_DEFAULT)] * len(defaults)
-    fitted = minimize(loss_and_gradient, np.ones(len(defaults)), jac=True, bounds=bounds)
-    return Calibration(*(fitted.x * defaults).round(3).tolist())
+    count = terms.shape[-1]
+    return np.asarray(minimize(loss_and_gradient, np.ones(count), jac=True, bounds=[BOUNDS] * count).x)
 
 
 def _replay(library: Library, history: History, default: Calibration) -> Iterator[tuple[Matrix, Mask]]:

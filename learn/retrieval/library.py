@@ -58,7 +58,7 @@ class Library:
         for document, places in zip(documents.tolist(), np.split(by_document, starts[1:]), strict=True):
             similarities = vectors[places // shortlists.shape[1]] @ self.documents[document].vectors.T
             closeness[places] = np.exp(similarities / PASSAGE_SOFTNESS).sum(axis=1)
-        return np.asarray(PASSAGE_SOFTNESS * np.log(closeness)).reshape(shortlists.shape)
+        return np.asarray(PASSAGE_SOFTNESS * np.log(closeness.reshape(shortlists.shape)))
 
 
 def _summary(document: Document) -> Vector:

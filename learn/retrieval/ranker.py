@@ -7,14 +7,15 @@ import numpy as np
 
 from learn.arrays import Indices, Matrix, Vector
 from learn.retrieval.calibration import Calibration, default_calibration, probabilities
-from learn.retrieval.history import History, Profiles, Rejections
+from learn.retrieval.history import History, Rejections
 from learn.retrieval.library import Document, Library
+from learn.retrieval.profiles import Profiles
 from learn.retrieval.remarks import is_remark
 from learn.retrieval.signals import BATCH, gather_signals, highest
 from learn.retrieval.words import CODE
 
 # Suggestions from this probability up are right at least three times in four, taken together.
-CONFIDENT = 0.6
+CONFIDENT = 0.65
 # The encoder hardly tells one error code from another, so a passage that quotes the message's code is preferred.
 CODE_BONUS = 0.15
 MAX_CODES = 10

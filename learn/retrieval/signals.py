@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from learn.arrays import Indices, Matrix
-from learn.retrieval.history import Profiles
 from learn.retrieval.library import Library
+from learn.retrieval.profiles import Profiles
 from learn.retrieval.words import message_terms
 
 # Reading every passage of a large library would take longer than all the rest, so only these articles' are read.
@@ -23,6 +23,7 @@ class Signals(NamedTuple):
     words: Matrix  # The same by TF-IDF.
     bm25: Matrix  # Unlike a cosine, this finds one error code in a long article.
     passage: Matrix  # Similarity to its title or best passages.
+    votes: Matrix  # Its share among the most similar earlier messages, as a square root so that a few votes count.
     popularity: Matrix
 
 
@@ -32,16 +33,18 @@ def gather_signals(library: Library, profiles: Profiles | None, texts: Sequence[
     meaning = vectors @ library.summaries.T
     words, bm25 = library.match_words(terms)
     passage = meaning.copy()
-    popularity = np.zeros_like(meaning)
+    votes, popularity = np.zeros_like(meaning), np.zeros_like(meaning)
     if profiles:
         used = profiles.documents
         meaning[:, used] = np.maximum(meaning[:, used], vectors @ profiles.vectors.T)
-        words[:, used] = np.maximum(words[:, used], profiles.match_words(terms))
-        popularity += profiles.popularity
+        customers_words, shares = profiles.match(terms, vectors)
+        words[:, used] = np.maximum(words[:, used], customers_words)
+        votes[:, used] = np.sqrt(shares)
+        popularity[:, used] = profiles.popularity
 
     shortlists = highest(meaning + words, SHORTLIST)
     np.put_along_axis(passage, shortlists, library.match_passages(vectors, shortlists), axis=1)
-    return Signals(meaning, words, bm25, passage, popularity)
+    return Signals(meaning, words, bm25, passage, votes, popularity)
 
 
 def highest(scores: Matrix, limit: int) -> Indices:

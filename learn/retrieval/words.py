@@ -1,6 +1,7 @@
 """Match texts by the words, and the pairs of neighbouring words, that they share."""
 
 import re
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -38,19 +39,19 @@ class Terms:
 
 def count_terms(texts: Iterable[str]) -> Terms:
     """A pair is spelt without a space, so that "E-21", "E 21" and "E21" meet. Keys hold within one process only."""
-    hashes = [np.empty(0, dtype=np.int64)]
+    hashes = array("q")
     word_and_pair_counts = []
     for text in texts:
         words = list(filter(None, map(_stem, WORD.findall(text.casefold()))))
         pairs = list(map(add, words, words[1:]))
-        hashes.append(np.fromiter(map(hash, words + pairs), dtype=np.int64))
+        hashes.extend(map(hash, words + pairs))
         word_and_pair_counts.append((len(words), len(pairs)))
 
     sizes = np.array(word_and_pair_counts, dtype=np.int32).reshape(-1, 2)
     weights = np.repeat(np.tile(np.array([1, PAIR_WEIGHT], dtype=np.float32), len(sizes)), sizes.ravel())
     starts = np.cumsum([0, *sizes.sum(axis=1)], dtype=np.int32)
-    keys, columns = np.unique(np.concatenate(hashes), return_inverse=True)
-    counts = sparse.csr_array((weights, columns.astype(np.int32), starts), shape=(len(sizes), len(keys)))
+    keys, columns = _number(np.frombuffer(hashes, dtype=np.int64))
+    counts = sparse.csr_array((weights, columns, starts), shape=(len(sizes), len(keys)))
     counts.sum_duplicates()
     return Terms(keys, counts)
 
@@ -92,6 +93,17 @@ def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
 
 def scale_columns(rows: sparse.csr_array, factors: Vector) -> sparse.csr_array:
     return sparse.csr_array((rows.data * factors[rows.indices], rows.indices, rows.indptr), shape=rows.shape)
+
+
+def _number(hashes: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Do what `np.unique(return_inverse=True)` does, in half the memory."""
+    order = np.argsort(hashes)
+    ordered = hashes[order]
+    is_new = np.ones(len(hashes), dtype=bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    numbers = np.empty(len(hashes), dtype=np.int32)
+    numbers[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return ordered[is_new], numbers
 
 
 @lru_cache(maxsize=100_000)
