@@ -1,2 +1,26 @@
+"""Errors that people read, and a log that quotes no customer."""
+
+import logging
+import traceback
+from typing import Any
+
+
 class Refusal(Exception):
     """Something a person can put right. The message is one sentence, shown to them as it is."""
+
+
+def explain(error: BaseException) -> str:
+    """Say what went wrong without an unexpected error's own words, which can quote a customer or a secret."""
+    if isinstance(error, Refusal):
+        return str(error)
+    return f"An unexpected {type(error).__name__} stopped it; the log says where."
+
+
+class DiscreetFormatter(logging.Formatter):
+    """Logs an exception's kind and where it arose, for the same reason."""
+
+    def formatException(self, details: Any) -> str:
+        _, error, frames = details
+        if isinstance(error, Refusal):
+            return str(error)
+        return "".join([*traceback.format_tb(frames), type(error).__name__])

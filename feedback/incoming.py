@@ -22,3 +22,4 @@ class Incoming:
     labels: tuple[str, ...] = ()
     rater: str = ""
     fields: dict[str, str] = field(default_factory=dict)
+    row_key: str | None = None  # Identifies a file's row that has no id.

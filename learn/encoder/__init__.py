@@ -12,8 +12,13 @@ __all__ = ["DEFAULT_MODEL", "Encoder", "EncoderError", "load_encoder"]
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
+# OpenVINO's model converter reports each import to Intel. We never convert, and the package works without it.
+sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+
 
 class Encoder(Protocol):
+    multilingual: bool
+
     def encode(self, texts: Sequence[str]) -> Matrix:
         """Return one vector of unit length for each text, as (n, d)."""
 

@@ -1,12 +1,8 @@
 """The encoder on OpenVINO, tuned for CPUs."""
 
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-
-# OpenVINO's model converter reports each import to Intel. We never convert, and the package works without it.
-sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 
 import numpy as np
 import openvino as ov
@@ -15,7 +11,7 @@ from tokenizers import Tokenizer
 
 from learn.arrays import Matrix, unit
 from learn.encoder.bert_graph import build_graph
-from learn.encoder.files import WORD_VECTORS, BertLayout
+from learn.encoder.files import WORD_VECTORS, BertLayout, is_multilingual
 
 TOKENS_PER_PASS = 512  # Enough to keep a core's matrix units busy, few enough to stay in its cache.
 CHARACTERS_PER_TOKEN = 20  # Far above any language's mean: the rest of a text is never read, so it is not split.
@@ -25,6 +21,7 @@ class CpuEncoder:
     """Runs one pass on each core at a time. A pass holds texts of one length, so nothing is spent on padding."""
 
     def __init__(self, layout: BertLayout, *, precision: str | None = None) -> None:
+        self.multilingual = is_multilingual(layout.folder)
         self._max_characters = layout.max_tokens * CHARACTERS_PER_TOKEN
         self._tokenizer = Tokenizer.from_file(str(layout.folder / "tokenizer.json"))
         self._tokenizer.no_padding()

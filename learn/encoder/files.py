@@ -11,6 +11,7 @@ from safetensors import safe_open
 NEEDED_FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "*_Dense/model.safetensors"]
 UNNEEDED_FILES = ["onnx/*", "openvino/*"]
 WORD_VECTORS = "embeddings.word_embeddings.weight"
+MULTILINGUAL_VOCABULARY = 100_000  # English models know 30,000 to 50,000 word pieces.
 
 
 class EncoderError(Exception):
@@ -54,6 +55,10 @@ def _from_hub(model: str) -> Path:
 
 def _is_whole(folder: Path) -> bool:
     return all((folder / name).is_file() for name in ("config.json", "tokenizer.json", "model.safetensors"))
+
+
+def is_multilingual(folder: Path) -> bool:
+    return bool(_read_json(folder / "config.json").get("vocab_size", 0) >= MULTILINGUAL_VOCABULARY)
 
 
 def read_bert_layout(folder: Path) -> BertLayout | None:

@@ -8,6 +8,7 @@ import numpy as np
 from sentence_transformers import SentenceTransformer
 
 from learn.arrays import Matrix, unit
+from learn.encoder.files import is_multilingual
 
 GPU_BATCH_SIZE = 256
 CPU_BATCH_SIZE = 16  # Padding costs a CPU more than small batches do.
@@ -15,6 +16,7 @@ CPU_BATCH_SIZE = 16  # Padding costs a CPU more than small batches do.
 
 class TorchEncoder:
     def __init__(self, folder: Path, device: str) -> None:
+        self.multilingual = is_multilingual(folder)
         self._model = SentenceTransformer(str(folder), device=device, local_files_only=True)
         self._batch_size = GPU_BATCH_SIZE if device == "cuda" else CPU_BATCH_SIZE
         self._lock = threading.Lock()  # Each call reconfigures the tokenizer.

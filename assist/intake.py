@@ -1,0 +1,31 @@
+"""The one way in, for webhooks, files and CRMs alike: messages, with the labels and links that came with them."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from assist.models import ArticleLink
+from core import jobs
+from feedback.incoming import Incoming
+from feedback.intake import Outcome, Receipt, storable, store_messages
+from feedback.models import Import, Source
+from intents.annotations import Answer, add_labels
+from intents.models import LabelSet
+
+
+def record_feedback(
+    source: Source, items: Sequence[Incoming], *, label_set: LabelSet | None = None, imported_by: Import | None = None
+) -> list[Receipt]:
+    """All or nothing. Labels are read only if there is a set to put them in."""
+    with transaction.atomic():
+        receipts = store_messages(source, items, imported_by=imported_by)
+        taken = [(r.message_id, item) for r, item in zip(receipts, items, strict=True) if r.outcome != Outcome.CONFLICT]
+        if label_set:
+            answers = [Answer(pk, item.rater, item.labels) for pk, item in taken if item.labels]
+            add_labels(label_set, answers, from_sample=source.is_sample)
+        links = [ArticleLink(message_id=pk, article=storable(key)) for pk, item in taken for key in item.article_ids]
+        if links:
+            ArticleLink.objects.bulk_create(links, ignore_conflicts=True)
+            if not imported_by:  # An import learns from its links once, at its end.
+                jobs.enqueue("learn_links")
+    return receipts

@@ -1,0 +1,49 @@
+from django.db import models
+from django.db.models import Q
+
+
+class State(models.Model):
+    """A small named value that every process must agree on. See `core.state`."""
+
+    name = models.CharField(max_length=50, primary_key=True)
+    value = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Job(models.Model):
+    """Slow work, such as an import or a training, and how it went. See `core.jobs`."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=30)
+    target = models.CharField(max_length=255, blank=True)
+    options = models.JSONField(default=dict, blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    leased_until = models.DateTimeField(null=True, blank=True)
+    stage = models.CharField(max_length=100, blank=True)
+    percent = models.PositiveSmallIntegerField(null=True, blank=True)
+    summary = models.JSONField(default=dict, blank=True)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            # One runs and one waits, at most: asking twice adds nothing, and no two workers do the same work.
+            models.UniqueConstraint(
+                fields=["kind", "target", "status"],
+                condition=Q(status__in=["pending", "running"]),
+                name="one_open_job",
+            )
+        ]
+        indexes = [models.Index(fields=["status"])]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.target}".strip().capitalize()

@@ -1,0 +1,34 @@
+"""Sources and their tokens."""
+
+import hashlib
+import secrets
+
+from core.errors import Refusal
+from feedback.incoming import MAX_NAME_LENGTH
+from feedback.intake import storable
+from feedback.models import Source
+
+
+def ensure_source(name: str) -> Source:
+    if not 0 < len(name.strip()) <= MAX_NAME_LENGTH:
+        raise Refusal(f"A source needs a name of 1 to {MAX_NAME_LENGTH} characters.")
+    source, _ = Source.objects.get_or_create(name=storable(name).strip())
+    if source.is_sample:
+        raise Refusal(f'The source "{source}" belongs to the sample company and goes with it; choose another name.')
+    return source
+
+
+def issue_token(source: Source) -> str:
+    token = f"voc_{secrets.token_urlsafe(32)}"
+    source.token_hash = _hashed(token)
+    source.save(update_fields=["token_hash"])
+    return token
+
+
+def source_of(token: str) -> Source | None:
+    return Source.objects.filter(token_hash=_hashed(token)).first()
+
+
+def _hashed(token: str) -> str:
+    # A token is long and random, so it needs no slow hash.
+    return hashlib.sha256(token.encode()).hexdigest()

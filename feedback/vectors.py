@@ -1,0 +1,97 @@
+"""The encoder in use, and the vectors it has made."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from core import bulk, progress, state
+from core.errors import Refusal
+from feedback.models import Embedding, Message
+from learn.arrays import Matrix, Vector
+from learn.encoder import DEFAULT_MODEL, Encoder, EncoderError, load_encoder
+
+ENCODER = "encoder"
+
+
+class Encoded(NamedTuple):
+    ids: list[int]
+    texts: list[str]
+    vectors: Matrix
+
+
+def active_encoder() -> str:
+    """The encoder that made the stored vectors. It follows the setting only once everything is encoded again."""
+    return str(state.get(ENCODER) or settings.VOC_ENCODER or DEFAULT_MODEL)
+
+
+@lru_cache(maxsize=2)
+def get_encoder(name: str) -> Encoder:
+    try:
+        return load_encoder(name, settings.VOC_DEVICE)
+    except EncoderError as error:
+        raise Refusal(str(error)) from error
+
+
+def encode(texts: Sequence[str], encoder: str) -> Matrix:
+    """Rounded as they will be stored, so that a fresh vector and a stored one give the same answers."""
+    return get_encoder(encoder).encode(texts).astype(np.float16).astype(np.float32)
+
+
+def pack(vectors: Matrix) -> bytes:
+    return vectors.astype("<f2").tobytes()
+
+
+def unpack(blobs: Iterable[bytes | memoryview], rows: int) -> Matrix:
+    flat = np.frombuffer(b"".join(blobs), dtype="<f2").astype(np.float32)
+    return flat.reshape(rows, -1) if rows else flat.reshape(0, 0)
+
+
+def encoded_pages(messages: QuerySet[Message], encoder: str) -> Iterator[Encoded]:
+    """The cleaned texts and stored vectors of finished messages, in chunks, by id."""
+    finished = messages.filter(status=Message.Status.DONE)
+    for page in bulk.pages(finished, "cleaned"):
+        if (encoded := _with_vectors(dict(page), encoder)).ids:
+            yield encoded
+
+
+def load_encoded(message_ids: Iterable[int], encoder: str) -> Encoded:
+    """The same for chosen messages, in one piece. Those that are not finished are left out."""
+    parts = [
+        part
+        for chunk in bulk.chunks(sorted(message_ids))
+        for part in encoded_pages(Message.objects.filter(pk__in=chunk), encoder)
+    ]
+    if not parts:
+        return Encoded([], [], encode([], encoder))
+    return Encoded(
+        [pk for part in parts for pk in part.ids],
+        [text for part in parts for text in part.texts],
+        np.concatenate([part.vectors for part in parts]),
+    )
+
+
+def _with_vectors(texts: dict[int, str], encoder: str) -> Encoded:
+    blobs = dict(Embedding.objects.filter(message__in=texts, encoder=encoder).values_list("message", "vector"))
+    ids = [pk for pk in texts if pk in blobs]
+    return Encoded(ids, [texts[pk] for pk in ids], unpack((blobs[pk] for pk in ids), len(ids)))
+
+
+def insert_vectors(vectors: Iterable[tuple[int, Vector]], encoder: str) -> None:
+    bulk.insert(Embedding, ["message_id", "encoder", "vector"], ((pk, encoder, pack(vector)) for pk, vector in vectors))
+
+
+def encode_missing(encoder: str) -> None:
+    """Give every finished message a vector from this encoder."""
+    missing = Message.objects.filter(status=Message.Status.DONE).exclude(embeddings__encoder=encoder)
+    advance = progress.begin("Encoding messages", missing.count())
+    for page in bulk.pages(missing, "cleaned"):
+        vectors = encode([text for _, text in page], encoder)
+        with transaction.atomic():
+            unchanged = set(missing.filter(pk__in=[pk for pk, _ in page]).values_list("pk", "cleaned"))
+            insert_vectors(((row[0], v) for row, v in zip(page, vectors, strict=True) if row in unchanged), encoder)
+        advance(len(page))

@@ -1,0 +1,126 @@
+import copy
+import os
+import shutil
+from uuid import uuid4
+
+import psycopg
+import pytest
+from django.contrib.auth.models import Group, User
+from django.test import Client
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from assist.analysis import current_analyzer
+from benchmarks.installs import Install
+from core.models import State
+from feedback.sources import ensure_source, issue_token
+from intents.models import Label, LabelSet, TrainedModel
+from voc_site.installation import create_defaults
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run the in-process database tests on TEST_DATABASE_URL")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--postgres"):
+        items[:] = [item for item in items if "voc" in item.fixturenames and "page" not in item.fixturenames]
+
+
+def require(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {what}.")
+    return found
+
+
+@pytest.fixture(scope="session")
+def shipped_rows():
+    return {}
+
+
+@pytest.fixture
+def voc(transactional_db, shipped_rows):
+    """A new install in this process, with real commits. Its shipped models are trained once for all tests."""
+    for model, rows in shipped_rows.items():
+        model.objects.bulk_create(copy.deepcopy(rows))
+    create_defaults()
+    if not shipped_rows:
+        current_analyzer()
+        shipped_rows.update({model: list(model.objects.all()) for model in (LabelSet, Label, TrainedModel, State)})
+
+
+@pytest.fixture
+def login(voc):
+    """`login("agent")` is a client that is logged in with that role."""
+
+    def logged_in(role, name=None):
+        user, _ = User.objects.get_or_create(username=name or role)
+        user.groups.add(Group.objects.get(name=role))
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return logged_in
+
+
+@pytest.fixture
+def api(voc):
+    """A client with the token of the source "shop"."""
+    return Client(headers={"Authorization": f"Bearer {issue_token(ensure_source('shop'))}"})
+
+
+@pytest.fixture
+def page(monkeypatch):
+    """A page in Chromium. A script error on it fails the test."""
+    chromium = require(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium on the PATH")
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright keeps an event loop on the test's thread.
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error.message))
+        yield page
+        browser.close()
+    assert not errors
+
+
+@pytest.fixture
+def browse(page, live_server, login):
+    """`browse("agent", "/agent/")` opens a page of the in-process install with that role."""
+
+    def opened(role, path, name=None):
+        session = login(role, name).cookies["sessionid"].value
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        page.goto(live_server.url + path)
+        return page
+
+    return opened
+
+
+@pytest.fixture(scope="session")
+def prepared_folder(tmp_path_factory):
+    install = Install(tmp_path_factory.mktemp("prepared"))
+    install.run("prepare")
+    return install.data_dir
+
+
+@pytest.fixture
+def install(tmp_path, prepared_folder):
+    """An install of its own, used through real commands and a real `serve`."""
+    install = Install(tmp_path)
+    shutil.copytree(prepared_folder, install.data_dir)
+    return install
+
+
+@pytest.fixture
+def postgres_install(tmp_path):
+    server = require(os.environ.get("TEST_DATABASE_URL"), "PostgreSQL at TEST_DATABASE_URL")
+    redis = require(os.environ.get("TEST_REDIS_URL"), "Redis at TEST_REDIS_URL")
+    name = f"voc_{uuid4().hex}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield Install(tmp_path, DATABASE_URL=f"{server.rpartition('/')[0]}/{name}", REDIS_URL=redis)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -1,0 +1,45 @@
+from django.db import models
+
+from crawler.models import Article
+from feedback.models import Message
+from intents.models import Label
+
+
+class SubTopic(models.Model):
+    """One issue that customers keep writing about, within a main topic. It keeps its id from run to run."""
+
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        MERGED = "merged"
+        RETIRED = "retired"
+
+    topic = models.ForeignKey(Label, models.CASCADE, null=True, blank=True, related_name="subtopics")
+    name = models.CharField(max_length=500)
+    renamed = models.BooleanField(default=False, editable=False)  # By a person, so no run changes it.
+    keywords = models.JSONField(default=list)
+    article = models.ForeignKey(Article, models.SET_NULL, null=True, blank=True, related_name="subtopics")
+    status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="merged")
+    encoder = models.CharField(max_length=255, editable=False)
+    centre = models.BinaryField()
+    floor = models.FloatField(editable=False)  # The least similarity to the centre at which a new message joins.
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "sub-topic"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    message = models.ForeignKey(Message, models.CASCADE, related_name="memberships", db_index=False)
+    subtopic = models.ForeignKey(SubTopic, models.CASCADE, related_name="memberships", db_index=False)
+    typical = models.BooleanField(db_default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["message", "subtopic"], name="one_membership")]
+        indexes = [models.Index(fields=["subtopic", "message"])]
+
+    def __str__(self) -> str:
+        return f"Message {self.message_id} in {self.subtopic}"

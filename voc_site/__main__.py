@@ -1,0 +1,3 @@
+from voc_site.cli import main
+
+main()

@@ -1,0 +1,23 @@
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.decorators import login_required
+from django.urls import include, path
+from django.views.static import serve
+
+from crawler.sample_links import SAMPLE_HELP_PATH
+from voc_site import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("start/", views.start, name="start"),
+    path("start/sample/", views.change_sample, name="change-sample"),
+    path("healthz", views.health),
+    path("api/v1/", include("voc_site.api.urls")),
+    path("", include("assist.urls")),
+    path(
+        f"{SAMPLE_HELP_PATH}<path:path>",
+        login_required(serve),
+        {"document_root": settings.SAMPLE_COMPANY / "help"},
+    ),
+    path("admin/", admin.site.urls),
+]

@@ -1,0 +1,44 @@
+"""Move to another encoder. The old one answers until all that the new one needs is ready."""
+
+from django.conf import settings
+from django.db import transaction
+
+from assist.suggestions import refresh_suggestions
+from core import bulk, jobs, state
+from core.jobs import Summary
+from crawler.library import encode_articles
+from crawler.models import ArticleEmbedding
+from feedback.cleaning import FOREIGN
+from feedback.models import Embedding, Message
+from feedback.queue import requeue
+from feedback.vectors import ENCODER, active_encoder, encode_missing, get_encoder
+from intents.models import LabelSet
+from intents.predictions import refresh_predictions
+from intents.training import activate, train_version
+from topics.runs import cluster
+
+
+def is_due() -> bool:
+    return bool(settings.VOC_ENCODER) and active_encoder() != settings.VOC_ENCODER
+
+
+def change_encoder(encoder: str) -> Summary:
+    multilingual = get_encoder(encoder).multilingual
+    encode_missing(encoder)
+    encode_articles(encoder)
+    versions = [train_version(label_set, encoder) for label_set in LabelSet.objects.filter(versions__active=True)]
+    with transaction.atomic():
+        state.put(ENCODER, encoder)
+        for version in versions:
+            activate(version)
+
+    encode_missing(encoder)  # Those that arrived meanwhile.
+    jobs.run_now("cluster", cluster)
+    for version in versions:
+        refresh_predictions(version)
+    jobs.run_now("suggest", refresh_suggestions)
+    if multilingual:
+        requeue(Message.objects.filter(status=Message.Status.SKIPPED, reason=FOREIGN))
+    bulk.delete(Embedding.objects.exclude(encoder=encoder))
+    bulk.delete(ArticleEmbedding.objects.exclude(encoder=encoder))
+    return {"encoder": encoder}

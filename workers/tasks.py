@@ -1,0 +1,78 @@
+"""Celery's entry points. Each imports its work when it runs, so that beat and idle workers stay small."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from celery import shared_task
+from celery.signals import worker_ready
+
+from core import jobs
+from core.models import Job
+from core.wake import wake
+from feedback import queue
+
+logger = logging.getLogger(__name__)
+
+TURN_SECONDS = 5  # Then the sweep, which shares the queue, gets its turn.
+
+
+def task(function: Callable[[], None]) -> Callable[[], None]:
+    def run() -> None:
+        try:
+            function()
+        except Exception:  # Celery would log the error's text, which can quote a customer.
+            logger.exception("The task %s failed.", function.__name__)
+
+    shared_task(name=function.__name__)(run)
+    return function
+
+
+@task
+def process_messages() -> None:
+    from workers.pipeline import process_batch
+
+    deadline = time.monotonic() + TURN_SECONDS
+    while process_batch():
+        if time.monotonic() > deadline:
+            wake("process_messages")
+            return
+
+
+@task
+def run_jobs() -> None:
+    from workers.work import WORK
+
+    while jobs.run_next(WORK):
+        pass
+
+
+@task
+def sweep() -> None:
+    """Find what a lost wake-up or a dead worker left."""
+    jobs.recover_abandoned()
+    if Job.objects.filter(status=Job.Status.PENDING).exists():
+        wake("run_jobs")
+    if queue.claimable().exists():
+        wake("process_messages")
+
+
+@task
+def keep_up() -> None:
+    from workers import schedule
+
+    schedule.keep_up()
+
+
+@task
+def nightly() -> None:
+    from workers import schedule
+
+    schedule.nightly()
+
+
+def _warm_up(**_: object) -> None:
+    wake("process_messages")  # It loads the models before it looks for work, so the first message need not wait.
+
+
+worker_ready.connect(_warm_up)

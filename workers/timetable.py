@@ -1,0 +1,17 @@
+"""Where and when each task in `workers.tasks` runs."""
+
+from celery.schedules import crontab
+
+# Messages have a queue and a process of their own, so they never wait for a training or a crawl.
+QUEUES = {
+    "process_messages": "messages",
+    "sweep": "messages",
+    "run_jobs": "jobs",
+    "keep_up": "jobs",
+    "nightly": "jobs",
+}
+SCHEDULE = {
+    "sweep": 5.0,
+    "keep_up": 300.0,
+    "nightly": crontab(hour=3, minute=0),
+}
