@@ -27,6 +27,13 @@ SILHOUETTE_SHARE = 0.97
 # A busy topic is cut finer than its broad themes, or no sub-topic would be one issue.
 MAX_MEAN_SIZE = 300
 MIN_MEAN_SIZE = 4
+# A cut with fewer clusters than one for this many messages, up to USEFUL_CLUSTERS, must be clearly better to win.
+USEFUL_SIZE = 20
+USEFUL_CLUSTERS = 8
+COARSENESS_PENALTY = 0.015
+# A small topic whose messages are this alike has one subject, and cutting it would only sort wordings.
+SMALL_TOPIC = 40
+ONE_SUBJECT_SIMILARITY = 0.5
 MAX_CLUSTERS = 200
 CUTS_TRIED = 50
 K_MEANS_STEPS = 5
@@ -34,7 +41,7 @@ K_MEANS_STEPS = 5
 
 def diffusion_clusters(texts: Sequence[str], vectors: Matrix, *, messages: int, seed: int) -> Indices:
     """Cluster different texts, which are a sample of this many messages. Every one gets a cluster."""
-    if len(texts) < 2 * MIN_MEAN_SIZE:
+    if len(texts) < 2 * MIN_MEAN_SIZE or _has_one_subject(vectors):
         return np.zeros(len(texts), dtype=np.intp)
     hybrid = unit(np.hstack([centred(vectors), WORD_WEIGHT * centred(_word_vectors(texts, seed))]))
     latent = _diffuse(_neighbour_graph(hybrid), seed)
@@ -47,6 +54,12 @@ def diffusion_clusters(texts: Sequence[str], vectors: Matrix, *, messages: int, 
 
 def fewest_clusters(messages: int) -> int:
     return min(MAX_CLUSTERS, max(2, round(messages / MAX_MEAN_SIZE)))
+
+
+def _has_one_subject(vectors: Matrix) -> bool:
+    return (
+        len(vectors) <= SMALL_TOPIC and squareform(vectors @ vectors.T, checks=False).mean() >= ONE_SUBJECT_SIMILARITY
+    )
 
 
 def _word_vectors(texts: Sequence[str], seed: int) -> Matrix:
@@ -105,4 +118,6 @@ def _best_cut(latent: Matrix, hybrid: Matrix, messages: int) -> Indices:
     counts = np.unique(np.geomspace(fewest, most, CUTS_TRIED).round())
     cuts = [renumber(fcluster(tree, count, "maxclust")[leaves]) for count in counts]
     scores = np.array([silhouette(hybrid, cut) for cut in cuts])
+    useful = min(USEFUL_CLUSTERS, messages / USEFUL_SIZE)
+    scores -= COARSENESS_PENALTY * np.log(np.maximum(1, useful / counts))
     return cuts[np.argmax(scores >= SILHOUETTE_SHARE * scores.max())]

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from learn.pshti.words import content_words
@@ -22,7 +22,8 @@ class Vocabulary:
 
     texts: Sequence[str]
     shares: dict[str, float]
-    shares_elsewhere: dict[str, float]  # The mean of the other clusters, for every word that some cluster shares.
+    shares_elsewhere: dict[str, float]  # The mean of the other clusters.
+    shared: Set[str]  # By several messages of this cluster or of the whole topic.
     keywords: list[str]
 
 
@@ -39,30 +40,33 @@ def stem(word: str) -> str:
 
 def vocabularies(samples: Sequence[Sequence[str]]) -> list[Vocabulary]:
     """Read each cluster's different texts. A keyword is common in its cluster and more so than in the others."""
-    counted = [_shared_words(texts) for texts in samples]
-    totals: dict[str, float] = defaultdict(float)
-    for shares, _ in counted:
-        for word, share in shares.items():
-            totals[word] += share
+    counted = [_count_stems(texts) for texts in samples]
+    topic_counts: Counter[str] = Counter()
+    topic_shares: dict[str, float] = defaultdict(float)
+    for texts, (counts, _) in zip(samples, counted, strict=True):
+        topic_counts.update(counts)
+        for word, count in counts.items():
+            topic_shares[word] += count / len(texts)
 
     result = []
-    for texts, (shares, forms) in zip(samples, counted, strict=True):
-        elsewhere = {word: (total - shares.get(word, 0)) / max(1, len(samples) - 1) for word, total in totals.items()}
+    for texts, (counts, forms) in zip(samples, counted, strict=True):
+        needed = shared_by(texts)
+        shares = {word: count / len(texts) for word, count in counts.items() if count >= needed}
+        shared = {word for word in counts if word in shares or topic_counts[word] >= SHARED_BY}
+        elsewhere = {word: (topic_shares[word] - share) / max(1, len(samples) - 1) for word, share in shares.items()}
         scores = {
             forms[word]: share * math.log((share + SMOOTHING) / (elsewhere[word] + SMOOTHING))
             for word, share in shares.items()
         }
         keywords = sorted(scores, key=lambda word: (-scores[word], word))[:KEYWORDS]
-        result.append(Vocabulary(texts, shares, elsewhere, keywords))
+        result.append(Vocabulary(texts, shares, elsewhere, shared, keywords))
     return result
 
 
-def _shared_words(texts: Sequence[str]) -> tuple[dict[str, float], dict[str, str]]:
-    """Each shared stem's share of the texts, and its commonest form."""
+def _count_stems(texts: Sequence[str]) -> tuple[Counter[str], dict[str, str]]:
+    """How many texts have each stem, and its commonest form."""
     words = [sorted(set(content_words(text))) for text in texts]
     forms = Counter(word for own in words for word in own)
     stems = {word: stem(word) for word in forms}
     counts = Counter(shared for own in words for shared in {stems[word] for word in own})
-    needed = shared_by(texts)
-    shares = {word: count / len(texts) for word, count in counts.items() if count >= needed}
-    return shares, {stems[word]: word for word, _ in reversed(forms.most_common())}
+    return counts, {stems[word]: word for word, _ in reversed(forms.most_common())}

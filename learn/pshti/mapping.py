@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from learn.arrays import Indices, Matrix, Vector
+from learn.arrays import Indices, Matrix, Vector, unit
 from learn.pshti import UNASSIGNED
 
 CANDIDATES = 10
 # The paper has "some threshold" here.
 MIN_CANDIDATE_SIMILARITY = 0.3
 MIN_CONFIDENCE = 0.6
+# A title that only shares the subject's main word can be close to most messages, but is not this close to their centre.
+MIN_TITLE_FIT = 0.85
 
 
 def candidate_issues(keyword_vector: Vector, title_vectors: Matrix) -> Indices:
@@ -30,7 +32,10 @@ def best_issue(message_vectors: Matrix, title_vectors: Matrix, candidates: Indic
 
 
 def issue_of_cluster(member_vectors: Matrix, keyword_vector: Vector, title_vectors: Matrix) -> int | None:
-    """Return the row of the title that most of a sub-topic's messages map to, if there is one."""
+    """Return the row of the title that describes a whole sub-topic, if there is one."""
     issues, _ = best_issue(member_vectors, title_vectors, candidate_issues(keyword_vector, title_vectors))
     votes = np.bincount(issues[issues != UNASSIGNED], minlength=1)
-    return int(votes.argmax()) if votes.max() > len(issues) / 2 else None
+    if votes.max() <= len(issues) / 2:
+        return None
+    issue = int(votes.argmax())
+    return issue if title_vectors[issue] @ unit(member_vectors.sum(axis=0)) >= MIN_TITLE_FIT else None

@@ -15,7 +15,7 @@ from torch import nn
 from learn.arrays import Indices, Matrix
 from learn.pshti.words import content_words
 
-GAMMA = 1.0
+GAMMA = 1.0  # The paper weights LDA up with it, but every value above one gave worse clusters.
 LDA_DOCUMENTS_SEEN = 20_000  # Sets the number of passes, so that a small topic converges and a large one stays quick.
 MAX_LDA_PASSES = 10
 HIDDEN_UNITS = 128
@@ -24,7 +24,7 @@ TRAINING_STEPS = 600
 BATCH_SIZE = 128
 LEARNING_RATE = 3e-3
 # At full weight the prior outweighs the small differences between scaled vectors, and the latent space collapses.
-KL_WEIGHT = 0.01
+KL_WEIGHT = 0.1
 
 
 def paper_clusters(texts: Sequence[str], vectors: Matrix, *, messages: int, seed: int) -> Indices:

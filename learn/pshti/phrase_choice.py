@@ -73,7 +73,7 @@ def _shortlist(phrases: Counter[Phrase], vocabulary: Vocabulary, penalty: float)
     penalties, promise = {}, {}
     for phrase, times in phrases.items():
         gist = _gist(phrase)
-        if gist.isdisjoint(keywords[:LEADING_KEYWORDS]) or not gist <= vocabulary.shares_elsewhere.keys():
+        if gist.isdisjoint(keywords[:LEADING_KEYWORDS]) or not gist <= vocabulary.shared:
             continue
         if any(vocabulary.shares.get(word, 0) < COMMON_SHARE for word in gist & VERDICTS):
             continue
@@ -98,8 +98,14 @@ def _ranked(candidates: dict[Phrase, float], number: int, centres: Matrix, encod
 
 
 def _name_without_phrase(vocabulary: Vocabulary, names: Sequence[str]) -> str:
-    subjects = [word for word in vocabulary.keywords if vocabulary.shares[stem(word)] >= 0.5][:2]
-    plain = f"Messages about {' and '.join(subjects)}" if subjects else UNNAMED
+    subjects = [word for word in vocabulary.keywords if vocabulary.shares[stem(word)] >= COMMON_SHARE]
+    match subjects:
+        case [first, second, third, *_]:
+            plain = f"{first.capitalize()}, {second} and {third}"
+        case [_, *_]:
+            plain = f"Messages about {' and '.join(subjects)}"
+        case _:
+            plain = UNNAMED
     name, number = plain, 1
     while name in names:
         number += 1
