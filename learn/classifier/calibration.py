@@ -5,17 +5,17 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from learn.arrays import Mask, Matrix, Vector
-from learn.classifier.model import Calibration, Confidence, Scorer, best_rivals
+from learn.classifier.model import Calibration, Confidence, Scorer, best_rivals, evidence
 
 Numbers = NDArray[np.float64]
 
-# How firmly the calibration keeps to its start, which matters only while there are few labels.
-START_PULL = 0.3
+# How firmly each number of the calibration keeps to its start, which matters only while there are few labels.
+# In order: slope, its change with rarity, offset, its change with rarity, straightness, rivalry.
+START_PULLS = np.array([0.02, 0.3, 0.3, 3.0, 1.0, 0.3])
 # A rare label's examples count more, by this power of its rarity. At zero it would seldom come first; at one its
 # probabilities would no longer be true.
-RARE_LABEL_LIFT = 0.25
+RARE_LABEL_LIFT = 0.1
 
-CAUTIOUS_THRESHOLD = 0.85
 # Whatever the target allows, a label that is as likely wrong as right is not confident.
 LOWEST_THRESHOLD = 0.5
 # Fewer held-out labels than this cannot tell a precision of 90% from one of 80%.
@@ -29,35 +29,43 @@ FAMILIAR_RANGE = (0.2, 0.55)
 def calibrate(scores: Matrix, targets: Matrix, weights: Vector, counts: Vector, *, exclusive: bool) -> Calibration:
     """Fit probabilities to held-out scores and targets (m, k). `counts` (k,) are the labels' numbers of examples.
 
-    Ridge regression understates rare labels, so a label's slope and offset follow its rarity. There are only five
+    Ridge regression understates rare labels, so a label's slope and offset follow its rarity. There are only six
     numbers to fit, too few to flatter an evaluation on the same rows.
     """
     rarity = np.log((counts.mean() + 5) / (counts + 5)).astype(np.float32)
-    rivals = best_rivals(scores)
+    evidences, rivals = evidence(scores), best_rivals(scores)
     if exclusive:
         lifts = targets @ np.exp(RARE_LABEL_LIFT * rarity)
         weights = weights * lifts * len(lifts) / max(lifts.sum(), 1)
-    slope = 2 + 1.2 * np.log(len(counts))
-    start = np.array([slope, 0, 0, 0, 0] if exclusive else [slope, 0, -slope / 4, 0, slope / 2])
+    # Without labels this start is all there is, so it is on the doubtful side.
+    start = np.array([3 + 3 * np.log(len(counts)), 0, -3, 0, 0, 1])
 
     def calibration_of(numbers: Numbers) -> Calibration:
-        slope, rare_slope, offset, rare_offset, rivalry = numbers.tolist()
-        return Calibration(slope + rare_slope * rarity, offset + rare_offset * rarity, rivalry, exclusive)
+        slope, rare_slope, offset, rare_offset, straightness, rivalry = numbers.tolist()
+        return Calibration(slope + rare_slope * rarity, offset + rare_offset * rarity, straightness, rivalry, exclusive)
 
     def loss_and_gradient(numbers: Numbers) -> tuple[float, Numbers]:
         probabilities = calibration_of(numbers).probabilities(scores)
-        surprise = -targets * np.log(probabilities + 1e-30)
-        if not exclusive:
-            surprise -= (1 - targets) * np.log(1 - probabilities + 1e-30)
         errors = (probabilities - targets) * weights[:, None]
-        by_slope, by_offset = (errors * scores).sum(axis=0), errors.sum(axis=0)
+        by_slope, by_offset = (errors * evidences).sum(axis=0), errors.sum(axis=0)
         by_rivalry = 0 if exclusive else -(errors * rivals).sum()
-        gradient = np.array([by_slope.sum(), by_slope @ rarity, by_offset.sum(), by_offset @ rarity, by_rivalry])
+        by_straightness = (errors * scores).sum()
+        gradient = np.array(
+            [by_slope.sum(), by_slope @ rarity, by_offset.sum(), by_offset @ rarity, by_straightness, by_rivalry]
+        )
         moved = numbers - start
-        loss = surprise.sum(axis=1, dtype=np.float64) @ weights + START_PULL * (moved @ moved) / 2
-        return loss, gradient + START_PULL * moved
+        loss = surprise(probabilities, targets, exclusive=exclusive) @ weights + START_PULLS @ moved**2 / 2
+        return loss, gradient + START_PULLS * moved
 
     return calibration_of(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-6).x)
+
+
+def surprise(probabilities: Matrix, targets: Matrix, *, exclusive: bool) -> Numbers:
+    """The log loss of each row."""
+    losses = -targets * np.log(probabilities + 1e-30)
+    if not exclusive:
+        losses -= (1 - targets) * np.log(1 - probabilities + 1e-30)
+    return np.asarray(losses.sum(axis=1, dtype=np.float64))
 
 
 def nearest_other(scorer: Scorer, vectors: Matrix) -> Vector:
@@ -72,7 +80,8 @@ def choose_confidence(
 ) -> Confidence:
     """The lowest threshold that meets the target on held-out rows, with one standard error to spare."""
     if len(truth) < MIN_TO_MEASURE:
-        return Confidence(max(CAUTIOUS_THRESHOLD, target_precision), familiar, measured=False)
+        # Cautious: each prediction must reach the target by itself, not only on average.
+        return Confidence(max(LOWEST_THRESHOLD, target_precision), familiar, measured=False)
     candidates = Confidence(LOWEST_THRESHOLD, familiar, measured=True).judge(probabilities, nearest)
     order = np.argsort(-probabilities[candidates], kind="stable")
     taken = np.arange(1, len(order) + 1)

@@ -23,8 +23,9 @@ FIRST_LETTER_TERM = 1 << HASH_BITS
 TERM_COUNT = 2 * FIRST_LETTER_TERM
 # A ticket says what it is about at its start, and these bound the cost of a long one.
 WORD_CHARACTERS = 2000
-LETTER_CHARACTERS = 200
-LETTER_RUNS = (3, 4, 5)
+LETTER_CHARACTERS = 1000
+# Runs of four letters carry a word through its endings and typos. Adding runs of three and five gained nothing.
+LETTER_RUNS = (4,)
 
 TOKEN = re.compile(r"\w+|[^\w\s]")
 DIGITS = re.compile(r"\d+")

@@ -101,15 +101,21 @@ class Calibration:
 
     slopes: Vector
     offsets: Vector
+    straightness: float
     rivalry: float
     exclusive: bool
 
     def probabilities(self, scores: Matrix) -> Matrix:
-        logits = scores * self.slopes + self.offsets
+        logits = evidence(scores) * self.slopes + scores * self.straightness + self.offsets
         if not self.exclusive:
             return np.asarray(0.5 + 0.5 * np.tanh((logits - self.rivalry * best_rivals(scores)) / 2))
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def evidence(scores: Matrix) -> Matrix:
+    """Ridge scores are not log odds: the step from 0 to 0.2 says as much about a label as that from 0.2 to 1."""
+    return np.minimum(scores, 0.15 + scores / 4)
 
 
 def best_rivals(scores: Matrix) -> Matrix:
@@ -148,6 +154,7 @@ class Classifier:
     def to_bytes(self) -> bytes:
         settings = {
             "format": FORMAT,
+            "straightness": self.calibration.straightness,
             "rivalry": self.calibration.rivalry,
             "exclusive": self.calibration.exclusive,
             "confidence": self.confidence._asdict(),
@@ -190,7 +197,9 @@ class Classifier:
             arrays["term_weights"].astype(np.float32),
             arrays["bias"],
         )
-        calibration = Calibration(arrays["slopes"], arrays["offsets"], settings["rivalry"], settings["exclusive"])
+        calibration = Calibration(
+            arrays["slopes"], arrays["offsets"], settings["straightness"], settings["rivalry"], settings["exclusive"]
+        )
         return cls(scorer, calibration, Confidence(**settings["confidence"]))
 
 

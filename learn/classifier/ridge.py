@@ -17,13 +17,10 @@ from learn.classifier.examples import Lessons
 from learn.classifier.features import FIRST_LETTER_TERM, TERM_COUNT, Features
 from learn.classifier.model import ROWS_AT_ONCE, Scorer, Space, closeness
 
-# The kernel is closeness in meaning, plus these shares of the cosine in wording and of a constant.
-WORDING_SHARE = 0.4
+# The constant part of the kernel, which lets a common label start ahead.
 BIAS_SHARE = 0.1
-# How far a label of weight one may be missed.
-NOISE = 0.15
-# A text has several times more runs of letters than words. This gives the two a like say.
-WORD_IMPORTANCE = 2.0
+# A text has twice as many runs of letters as words and pairs of words. This gives the two a like say.
+WORD_IMPORTANCE = 1.5
 # The centre of a handful of examples says little, so it is drawn towards zero as if by so many more.
 CENTRE_DOUBT = 200
 
@@ -38,6 +35,13 @@ MAX_TERM_WEIGHTS = 6_000_000
 DENSE_SHARE = 0.03
 
 
+class Recipe(NamedTuple):
+    """How much wording counts beside meaning, and how far a label of weight one may be missed."""
+
+    wording_share: float
+    noise: float
+
+
 class Fit(NamedTuple):
     """A scorer, and for some `rows` (m,) of its lessons the scores (m, k) that they get when left out."""
 
@@ -46,7 +50,7 @@ class Fit(NamedTuple):
     held_out: Matrix
 
 
-def fit(lessons: Lessons) -> Fit:
+def fit(lessons: Lessons, recipe: Recipe) -> Fit:
     """Learn from shuffled lessons. Up to EXACT_ROWS all are also held out; beyond that, those of the last block."""
     count, label_count = lessons.targets.shape
     rows = np.arange(count)
@@ -66,13 +70,15 @@ def fit(lessons: Lessons) -> Fit:
         before, _ = scorer.score(features)
         errors = lessons.targets[block] - before
         meanings, wordings = space.meanings(features.vectors), space.wordings(features.terms)
-        votes, unexplained = solve(kernel(meanings, wordings), errors, lessons.weights[block])
+        votes, unexplained = solve(
+            kernel(meanings, wordings, recipe.wording_share), errors, recipe.noise / lessons.weights[block]
+        )
         votes *= step
         scorer = Scorer(
             space,
             examples=np.vstack([scorer.examples, meanings]),
             votes=np.vstack([scorer.votes, votes]),
-            term_weights=scorer.term_weights + WORDING_SHARE * (wordings.T @ votes),
+            term_weights=scorer.term_weights + recipe.wording_share * (wordings.T @ votes),
             bias=scorer.bias + BIAS_SHARE * votes.sum(axis=0),
         )
         scorer = with_fewer_examples(scorer)
@@ -91,7 +97,7 @@ def make_space(features: Features, label_count: int) -> Space:
     return Space(centre, terms, importance.astype(np.float32))
 
 
-def kernel(meanings: Matrix, wordings: csr_array) -> Matrix:
+def kernel(meanings: Matrix, wordings: csr_array, wording_share: float) -> Matrix:
     """How alike each pair of rows is. The table is symmetric, so only its lower triangle is filled."""
     count = len(meanings)
     common = np.bincount(wordings.indices, minlength=wordings.shape[1]) > DENSE_SHARE * count
@@ -100,13 +106,13 @@ def kernel(meanings: Matrix, wordings: csr_array) -> Matrix:
     for start in range(0, count, ROWS_AT_ONCE):
         end = start + ROWS_AT_ONCE
         shared = dense[start:end] @ dense[:end].T + (sparse[:end] @ sparse[start:end].T).toarray().T
-        table[start:end, :end] = closeness(meanings[start:end] @ meanings[:end].T) + WORDING_SHARE * shared + BIAS_SHARE
+        table[start:end, :end] = closeness(meanings[start:end] @ meanings[:end].T) + wording_share * shared + BIAS_SHARE
     return table
 
 
-def solve(table: Matrix, targets: Matrix, weights: Vector) -> tuple[Matrix, Matrix]:
+def solve(table: Matrix, targets: Matrix, noises: Vector) -> tuple[Matrix, Matrix]:
     """Return each row's votes, and the error on that row of a fit without it. The table is overwritten."""
-    table[np.diag_indices_from(table)] += NOISE / weights
+    table[np.diag_indices_from(table)] += noises
     # LAPACK works in place on column-major tables, which is what the transpose is.
     root, _ = strtri(cholesky(table.T, overwrite_a=True, check_finite=False), overwrite_c=True)
     votes = root @ (root.T @ targets)

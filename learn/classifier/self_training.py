@@ -18,7 +18,7 @@ ROUNDS = 10
 MIN_TEXTS_PER_LABEL = 3
 MAX_NEIGHBOURS = 15
 # Turns differences of cosine into shares.
-CONTRAST = 25
+CONTRAST = 50
 # Among this many labels, a label's definition and the texts that it gathered count alike. Among fewer, each label is
 # broad and no single group, so its definition counts more. Among more, its texts do.
 NARROW_LABELS = 75
@@ -52,6 +52,9 @@ def label_shares(vectors: Matrix, label_vectors: Matrix) -> Matrix:
     # Not centred: that would hide which labels are common, and spread the texts evenly over all of them.
     by_definition = unit(neighbours @ vectors) @ label_vectors.T
     tie = NARROW_LABELS / len(label_vectors)
+    # Some definitions are close to many texts, and would take their neighbours' too. Judge each by its best matches.
+    best = max(1, len(vectors) // (2 * len(label_vectors)))
+    by_definition -= np.sort(by_definition, axis=0)[-best:].mean(axis=0) / (2 + 2 * tie)
     shares = softmax(CONTRAST * by_definition, axis=1)
     for _ in range(ROUNDS):
         by_group = smoothed @ unit(shares.T @ smoothed).T

@@ -6,13 +6,24 @@ import numpy as np
 
 from learn.arrays import Indices, Mask, Matrix
 from learn.classifier import ridge
-from learn.classifier.calibration import calibrate, choose_confidence, familiar_from, nearest_other
+from learn.classifier.calibration import (
+    MIN_TO_MEASURE,
+    calibrate,
+    choose_confidence,
+    familiar_from,
+    nearest_other,
+    surprise,
+)
 from learn.classifier.evaluation import CurvePoint, Evaluation, accuracy_at
 from learn.classifier.examples import Examples, Lessons, TrainingError, distinct_lessons, indicators, joined
 from learn.classifier.features import Features
 from learn.classifier.model import Calibration, Classifier
 from learn.classifier.self_training import guessed_lessons
 
+# Topics lie mostly in meaning; intents, opinions and the asides of long reviews lie more in wording. The user's labels
+# decide, in a trial on so many rows. Until there are enough labels, the first recipe applies.
+RECIPES = (ridge.Recipe(0.3, 0.15), ridge.Recipe(1.2, 0.4), ridge.Recipe(4, 1.2))
+TRIAL_ROWS = 4_000
 # The shipped examples count half once the user has this many labels.
 SHIPPED_HALVING = 500
 # Shipped examples and rows that were not drawn at random are unlike the messages to come. In calibration each kind
@@ -65,7 +76,9 @@ def train(
     guesses = guessed_lessons(defined, unlabelled, counts, seed) if unlabelled else nothing
     sources = Sources(defined, given, guesses.without(own.texts))
     lessons = sources.before(own)
-    fit = ridge.fit(lessons)
+    exclusive = not multi_label or all(len(labels) == 1 for labels in labelled.labels)
+    recipe = best_recipe(lessons, len(own), exclusive=exclusive)
+    fit = ridge.fit(lessons, recipe)
 
     # Where each held-out row stands among the user's lessons. The shipped ones come just before, below zero.
     places = fit.rows - (len(lessons) - len(own))
@@ -74,7 +87,6 @@ def train(
     is_test[is_own] = labelled.is_representative()[own_rows[places[is_own]]]
     weights = is_test + capped(is_own & ~is_test) + capped(is_shipped)
     real = weights > 0
-    exclusive = not multi_label or all(len(labels) == 1 for labels in labelled.labels)
     calibration = calibrate(
         fit.held_out[real], lessons.targets[fit.rows[real]], weights[real], counts, exclusive=exclusive
     )
@@ -83,7 +95,7 @@ def train(
     truth = indicators([labelled.labels[row] for row in test_rows], label_count)
     probabilities = calibration.probabilities(fit.held_out[is_test])
     nearest = nearest_other(fit.scorer, lessons.vectors[fit.rows])
-    familiar = familiar_from(nearest[is_own])
+    familiar = familiar_from(nearest)
     confidence = choose_confidence(probabilities, truth, nearest[is_test], familiar, target_precision)
     # The file holds some weights in half precision. This way a model answers the same before and after it is stored.
     classifier = Classifier.from_bytes(Classifier(fit.scorer, calibration, confidence).to_bytes())
@@ -98,9 +110,24 @@ def train(
         confident=confidence.judge(probabilities, nearest[is_test]),
         multi_label=not exclusive,
         threshold=confidence.threshold,
-        learning_curve=learning_curve(sources, own, calibration, probabilities, truth),
+        learning_curve=learning_curve(sources, own, recipe, calibration, probabilities, truth),
     )
     return Trained(classifier, evaluation)
+
+
+def best_recipe(lessons: Lessons, own_count: int, *, exclusive: bool) -> ridge.Recipe:
+    """The recipe whose held-out probabilities best fit the user's labels, which are the last lessons."""
+    if own_count < MIN_TO_MEASURE:
+        return RECIPES[0]
+    trial = lessons.take(np.arange(len(lessons))[-TRIAL_ROWS:])
+    targets, weights = trial.targets[-own_count:], trial.weights[-own_count:]
+
+    def loss(recipe: ridge.Recipe) -> float:
+        scores = ridge.fit(trial, recipe).held_out[-own_count:]
+        calibration = calibrate(scores, targets, weights, trial.targets.sum(axis=0), exclusive=exclusive)
+        return float(surprise(calibration.probabilities(scores), targets, exclusive=exclusive).sum())
+
+    return min(RECIPES, key=loss)
 
 
 def capped(rows: Mask) -> Matrix:
@@ -108,7 +135,7 @@ def capped(rows: Mask) -> Matrix:
 
 
 def learning_curve(
-    sources: Sources, own: Lessons, calibration: Calibration, held_out: Matrix, truth: Mask
+    sources: Sources, own: Lessons, recipe: ridge.Recipe, calibration: Calibration, held_out: Matrix, truth: Mask
 ) -> list[CurvePoint]:
     """Accuracy with a part of the user's labels and with all, each time on the same representative rows.
 
@@ -120,6 +147,6 @@ def learning_curve(
     points = []
     for share in CURVE_SHARES:
         size = int(share * min(len(own), CURVE_MAX_LABELS))
-        scores, _ = ridge.fit(sources.before(own.take(others[:size]))).scorer.score(test)
+        scores, _ = ridge.fit(sources.before(own.take(others[:size])), recipe).scorer.score(test)
         points.append(CurvePoint(size, accuracy_at(1, calibration.probabilities(scores), truth[-tested:])))
     return [*points, CurvePoint(len(own), accuracy_at(1, held_out[-tested:], truth[-tested:]))]
