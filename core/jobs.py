@@ -25,12 +25,25 @@ Work = Callable[..., Summary]  # Takes the job's target, if it has one, and its 
 LEASE = timedelta(seconds=45)
 HEARTBEAT_SECONDS = 1.0
 MAX_ATTEMPTS = 3  # A job that has lost this many workers is probably what kills them.
+RETRY_AFTER = timedelta(hours=1)
+KEPT_FOR = timedelta(days=30)
 
 
 def enqueue(kind: str, target: object = "", **options: Any) -> None:
     """Ask a worker to do this, unless the same request is already waiting."""
     Job.objects.bulk_create([Job(kind=kind, target=str(target), options=options)], ignore_conflicts=True)
     wake("run_jobs")
+
+
+def enqueue_due(kind: str, target: object = "", **options: Any) -> None:
+    """For the schedule: not while the same work is under way, nor soon after it has failed."""
+    failed = Job.objects.filter(status=Job.Status.FAILED, finished_at__gt=timezone.now() - RETRY_AFTER)
+    if not is_open(kind, target) and not failed.filter(kind=kind, target=str(target)).exists():
+        enqueue(kind, target, **options)
+
+
+def forget_old() -> None:
+    Job.objects.filter(finished_at__lt=timezone.now() - KEPT_FOR).delete()
 
 
 def is_open(kind: str, target: object = "") -> bool:

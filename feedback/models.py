@@ -18,6 +18,8 @@ class Source(models.Model):
         help_text="What it sends trains the classifiers and the suggestions, so allow it only for senders you trust.",
     )
     label_set = models.CharField(max_length=50, default="topic", help_text="The set that its labels belong to.")
+    rating_min = models.FloatField("lowest rating", null=True, blank=True)
+    rating_max = models.FloatField("highest rating", null=True, blank=True)
     is_sample = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,4 +1,5 @@
 from django.db import models
+from django.urls import reverse
 
 from crawler.models import Article
 from feedback.models import Message
@@ -10,6 +11,7 @@ class SubTopic(models.Model):
 
     class Status(models.TextChoices):
         ACTIVE = "active"
+        IGNORED = "ignored"  # It still gathers its messages, and is shown nowhere.
         MERGED = "merged"
         RETIRED = "retired"
 
@@ -31,11 +33,15 @@ class SubTopic(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("subtopic", args=[self.pk])
+
 
 class Membership(models.Model):
     message = models.ForeignKey(Message, models.CASCADE, related_name="memberships", db_index=False)
     subtopic = models.ForeignKey(SubTopic, models.CASCADE, related_name="memberships", db_index=False)
     typical = models.BooleanField(db_default=False)
+    by_person = models.BooleanField(db_default=False)  # Moved here by hand, so no run moves it.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["message", "subtopic"], name="one_membership")]
@@ -43,3 +49,27 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"Message {self.message_id} in {self.subtopic}"
+
+
+class Change(models.Model):
+    """An entry in a sub-topic's history."""
+
+    class Kind(models.TextChoices):
+        FOUND = "found", "Found by clustering"
+        EMERGED = "emerged", "Emerged among new messages"
+        SPLIT = "split", "Split from"
+        MERGED = "merged", "Merged into"
+        ABSORBED = "absorbed", "Took in"
+        RETIRED = "retired", "Retired"
+        RENAMED = "renamed", "Renamed"
+        IGNORED = "ignored", "Ignored"
+        RESTORED = "restored", "No longer ignored"
+
+    subtopic = models.ForeignKey(SubTopic, models.CASCADE, related_name="changes")
+    kind = models.CharField(max_length=10, choices=Kind)
+    other = models.ForeignKey(SubTopic, models.SET_NULL, null=True, blank=True, related_name="+")
+    by = models.CharField(max_length=150, blank=True)  # Blank for a run's own changes.
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.other or ''}".strip()

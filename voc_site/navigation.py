@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 
 
 class Entry(NamedTuple):
@@ -19,17 +19,22 @@ def _stored(title: str, icon: str, app: str, model: str) -> Entry:
 
 MENU = {
     "": [
+        Entry("Overview", "monitoring", "overview", "topics.view_subtopic"),
+        Entry("Explorer", "account_tree", "explorer", "topics.view_subtopic"),
+        Entry("Search", "search", "messages", "topics.view_subtopic"),
+        Entry("Alerts", "notifications", "alerts", "insights.view_alert"),
+        Entry("Content gaps", "help_center", "gaps", "topics.view_subtopic"),
         Entry("Agent view", "support_agent", "agent", "feedback.view_message"),
     ],
     "Feedback": [
-        _stored("Messages", "forum", "feedback", "message"),
         _stored("Imports", "upload_file", "feedback", "import"),
+        _stored("CRM connections", "hub", "crm", "connection"),
         _stored("Sources", "webhook", "feedback", "source"),
+        _stored("Exclusion rules", "block", "feedback", "exclusionrule"),
     ],
     "Labels": [
-        _stored("Label sets", "label", "intents", "labelset"),
-        _stored("Models", "model_training", "intents", "trainedmodel"),
-        _stored("Sub-topics", "account_tree", "topics", "subtopic"),
+        Entry("Annotate", "keyboard", "annotate", "intents.annotate"),
+        Entry("Label sets and models", "label", "label-sets", "intents.view_labelset"),
     ],
     "Library": [
         _stored("Articles", "article", "crawler", "article"),
@@ -59,6 +64,9 @@ def first_page(request: HttpRequest) -> str:
 
 
 def _item(entry: Entry, request: HttpRequest) -> dict[str, Any]:
-    link = reverse(entry.url_name)
+    try:
+        link = reverse(entry.url_name)
+    except NoReverseMatch:
+        link = "/missing/"
     active = request.path == link or (request.path.startswith(link) and entry.url_name != "admin:index")
     return {"title": entry.title, "icon": entry.icon, "link": link, "active": active}

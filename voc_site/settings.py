@@ -65,6 +65,14 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+# E-mail, for alerts and the weekly digest
+
+if env.str("VOC_EMAIL_URL", ""):
+    vars().update(env.email_url("VOC_EMAIL_URL"))
+EMAIL_CONFIGURED = bool(env.str("VOC_EMAIL_URL", ""))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("VOC_EMAIL_FROM", "voc@localhost")
+
 # Celery
 
 CELERY_BROKER_URL = env.str("REDIS_URL", "") or "filesystem://localhost"
@@ -104,6 +112,8 @@ INSTALLED_APPS = [
     "crawler",
     "topics",
     "assist",
+    "insights",
+    "crm",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -14,6 +14,11 @@ urlpatterns = [
     path("healthz", views.health),
     path("api/v1/", include("voc_site.api.urls")),
     path("", include("assist.urls")),
+    path("", include("intents.urls")),
+    path("", include("topics.urls")),
+    path("", include("insights.urls")),
+    path("", include("insights.alerts.urls")),
+    path("crm/", include("crm.urls")),
     path(
         f"{SAMPLE_HELP_PATH}<path:path>",
         login_required(serve),

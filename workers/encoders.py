@@ -22,6 +22,11 @@ def is_due() -> bool:
     return bool(settings.VOC_ENCODER) and active_encoder() != settings.VOC_ENCODER
 
 
+def keep_up() -> None:
+    if is_due():
+        jobs.enqueue_due("change_encoder", settings.VOC_ENCODER)
+
+
 def change_encoder(encoder: str) -> Summary:
     multilingual = get_encoder(encoder).multilingual
     encode_missing(encoder)

@@ -7,7 +7,7 @@ from assist.intake import record_feedback
 from assist.suggestions import refresh_suggestions
 from core import jobs
 from core.errors import Refusal
-from core.jobs import Summary
+from core.jobs import Summary, Work
 from feedback import importing
 from feedback.files import Columns, DateOrder, Table, read_feedback
 from feedback.models import Import
@@ -53,3 +53,6 @@ def _label_set_for(name: str, table: Table, columns: Columns) -> LabelSet:
             label_set.multi_label = True
             label_set.save(update_fields=["multi_label"])
     return label_set
+
+
+WORK: dict[str, Work] = {}

@@ -12,6 +12,7 @@ from assist.models import Suggestion
 from assist.suggestions import insert_suggestions
 from core import bulk, progress
 from core.errors import explain
+from crm.announcing import announce
 from feedback import queue
 from feedback.cleaning import Cleaned
 from feedback.models import Embedding, Message
@@ -113,4 +114,5 @@ def _save(batch: Batch, outcomes: dict[int, Outcome], analyzer: Analyzer) -> boo
             for pk, a in analyses.items()
         ),
     )
+    announce(list(found))
     return True

@@ -1,5 +1,5 @@
 from django.contrib.auth.decorators import login_required
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
@@ -9,6 +9,7 @@ urlpatterns = [
     path("feedback/", FeedbackList.as_view(), name="api-feedback"),
     path("feedback/<int:id>/", FeedbackDetail.as_view(), name="api-result"),
     path("analyze/", Analyze.as_view(), name="api-analyze"),
+    path("", include("voc_site.api.insights")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", login_required(SpectacularSwaggerView.as_view()), name="api-docs"),
     path("", RedirectView.as_view(pattern_name="api-docs")),

@@ -14,7 +14,7 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Summary:
         from crawler.crawling import add_site
-        from workers.work import crawl_site
+        from workers.library import crawl_site
 
         site = add_site(options["url"])
         base.prepare_models()

@@ -15,7 +15,7 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> Summary:
         from intents.labels import find_label_set
-        from workers.work import train_set
+        from workers.labelling import train_set
 
         label_set = find_label_set(options["set"])
         base.finish_pending()

@@ -1,0 +1,5 @@
+from collections.abc import Sequence
+
+
+def announce(message_ids: Sequence[int]) -> None:
+    """Called in the transaction that stores these messages' results."""

@@ -1,0 +1,5 @@
+"""Watching for incidents."""
+
+
+def keep_up() -> None:
+    """Runs every five minutes in the jobs worker."""
