@@ -5,15 +5,18 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 MAX_CHARACTERS = 600
-# A shorter passage says too little, so it runs on into the next paragraph.
-MIN_CHARACTERS = 250
+# A shorter passage says too little, so it runs on into the next paragraph, or past the next heading.
+MIN_BEFORE_PARAGRAPH = 300
+MIN_BEFORE_HEADING = 100
 # Bounds the time and memory that one huge page can take. About 4,000 words.
 MAX_PASSAGES = 60
 MAX_HEADING_CHARACTERS = 100
 
 PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n")
-# Neither the number of a step nor "e.g." ends a sentence.
-SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b\d\.)(?<!\b\w\.\w\.)\s+|(?<=[。！？])")
+# The number of a step, "e.g." and a menu's "Save as... item" do not end a sentence.
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b\d\.)(?<!\b\w\.\w\.) (?![a-z])|(?<=[。！？])")
+# A step, an aside or the rest of a sentence makes a poor opening.
+CONTINUATION = re.compile(r"[-*•(a-z]|\d+[.)] |(?:Note|Tip)\b")
 
 
 def split_passages(text: str) -> list[str]:
@@ -21,12 +24,11 @@ def split_passages(text: str) -> list[str]:
     passages = [""]
     for separator, sentence in _sentences(text[: MAX_PASSAGES * MAX_CHARACTERS]):
         joined = (passages[-1] + separator + sentence).lstrip()
-        new_paragraph = separator == "\n\n" and len(passages[-1]) >= MIN_CHARACTERS
-        if len(joined) <= MAX_CHARACTERS and not new_paragraph:
+        if len(joined) <= MAX_CHARACTERS and not (separator == "\n\n" and _starts_afresh(sentence, passages[-1])):
             passages[-1] = joined
             continue
-        earlier, break_, last_line = passages[-1].rpartition("\n")
-        if break_ and _introduces(last_line) and len(last_line) + len(sentence) < MAX_CHARACTERS:
+        earlier, _, last_line = passages[-1].rpartition("\n")
+        if earlier and _introduces(last_line) and len(last_line) + len(sentence) < MAX_CHARACTERS:
             passages[-1] = earlier.rstrip()
             sentence = f"{last_line}\n{sentence}"
         passages.append(sentence)
@@ -48,6 +50,14 @@ def _sentences(text: str) -> Iterator[tuple[str, str]]:
                     yield separator, piece
                     separator = " "
             separator = "\n"
+
+
+def _starts_afresh(opening: str, passage: str) -> bool:
+    """Should the paragraph with this opening sentence end the passage before it, although there is room?"""
+    if CONTINUATION.match(opening):
+        return False
+    is_heading = _introduces(opening) and not opening.endswith(":")
+    return len(passage) >= (MIN_BEFORE_HEADING if is_heading else MIN_BEFORE_PARAGRAPH)
 
 
 def _introduces(line: str) -> bool:

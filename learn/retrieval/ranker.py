@@ -9,16 +9,19 @@ from learn.arrays import Indices, Matrix, Vector
 from learn.retrieval.calibration import Calibration, default_calibration, probabilities
 from learn.retrieval.history import History, Rejections
 from learn.retrieval.library import Document, Library
+from learn.retrieval.passages import MAX_PASSAGES
 from learn.retrieval.profiles import Profiles
 from learn.retrieval.remarks import is_remark
 from learn.retrieval.signals import BATCH, gather_signals, highest
 from learn.retrieval.words import CODE
 
-# Suggestions from this probability up are right at least three times in four, taken together.
+# The lowest probability from which, on a real forum's history, three suggestions in four were the article linked.
 CONFIDENT = 0.65
 # The encoder hardly tells one error code from another, so a passage that quotes the message's code is preferred.
 CODE_BONUS = 0.15
 MAX_CODES = 10
+# When a message fits the whole article about equally, its opening helps more than a special case further down.
+OPENING_BONUS = (0.05 / np.arange(1, MAX_PASSAGES + 1)).astype(np.float32)
 
 
 class Match(NamedTuple):
@@ -66,7 +69,7 @@ class Ranker:
         return list(map(self._matches, texts, vectors, best.tolist(), best_scores.tolist()))
 
     def _matches(self, text: str, vector: Vector, documents: list[int], scores: list[float]) -> list[Match]:
-        codes = CODE.findall(text.casefold())[:MAX_CODES]
+        codes = CODE.findall(_spelt_plainly(text))[:MAX_CODES]
         return [
             Match(document, _best_passage(self.library.documents[document], vector, codes), score, score >= CONFIDENT)
             for document, score in zip(documents, scores, strict=True)
@@ -74,9 +77,13 @@ class Ranker:
 
 
 def _best_passage(document: Document, vector: Vector, codes: list[str]) -> int:
-    similarities = document.vectors[1:] @ vector
+    similarities = document.vectors[1:] @ vector + OPENING_BONUS[: len(document.passages)]
     if codes:
-        for number, passage in enumerate(map(str.casefold, document.passages)):
+        for number, passage in enumerate(map(_spelt_plainly, document.passages)):
             if any(code in passage for code in codes):
                 similarities[number] += CODE_BONUS
     return int(similarities.argmax())
+
+
+def _spelt_plainly(text: str) -> str:
+    return text.casefold().replace("-", "")
