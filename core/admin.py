@@ -3,9 +3,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.decorators import display
 
-from core import jobs
+from core import jobs, outbox
 from core.admin_base import ReadOnlyAdmin
-from core.models import Job
+from core.models import Job, OutboxEntry
 
 
 @admin.register(Job)
@@ -31,3 +31,22 @@ class JobAdmin(ReadOnlyAdmin):
 
     def has_retry_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("core.add_job")
+
+
+@admin.register(OutboxEntry)
+class OutboxAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "destination", "shown_status", "error", "attempts", "queued_at", "finished_at"]
+    list_filter = ["status", "destination"]
+    exclude = ["key"]
+    actions = ["retry"]
+
+    @display(description="Status", label={"delivered": "success", "failed": "danger", "sending": "info"})
+    def shown_status(self, entry: OutboxEntry) -> str:
+        return entry.status
+
+    @admin.action(description="Try again now", permissions=["retry"])
+    def retry(self, request: HttpRequest, chosen: QuerySet[OutboxEntry]) -> None:
+        self.message_user(request, f"{outbox.retry(chosen)} will be tried again.")
+
+    def has_retry_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("core.change_outboxentry")

@@ -1,5 +1,6 @@
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 
 class State(models.Model):
@@ -47,3 +48,36 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.target}".strip().capitalize()
+
+
+class OutboxEntry(models.Model):
+    """A call that another system is owed, and how it went. See `core.outbox`."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        SENDING = "sending"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=30)
+    key = models.CharField(max_length=400)
+    destination = models.CharField(max_length=100)
+    payload = models.JSONField(default=dict)
+    message = models.ForeignKey("feedback.Message", models.CASCADE, null=True, blank=True, related_name="+")
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+    queued_at = models.DateTimeField("queued", default=timezone.now)
+    due_at = models.DateTimeField("next try", default=timezone.now)  # While it is being sent, the end of the lease.
+    finished_at = models.DateTimeField("finished", null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "outbox"
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "key"], name="one_entry_per_key"),
+            models.UniqueConstraint(fields=["destination"], condition=Q(status="sending"), name="one_call_at_a_time"),
+        ]
+        indexes = [models.Index(fields=["status", "due_at"]), models.Index(fields=["destination", "status"])]
+
+    def __str__(self) -> str:
+        return self.kind.replace("_", " ").capitalize()

@@ -16,6 +16,7 @@ import psutil
 from core.errors import Refusal
 
 WEB_THREADS = 8
+OUTBOX_THREADS = 4
 JOB_PROCESSES = 2  # So that an import need not wait for a long crawl.
 JOB_NICENESS = 10  # Live messages and pages get the processor first.
 STOP_SECONDS = 4  # Work that takes longer to stop is cut off, and taken up again when its lease ends.
@@ -68,6 +69,8 @@ def services(host: str, port: int) -> list[Service]:
         Service("messages", f"{worker} --queues messages --pool solo"),
         # A new process for each turn, so that the memory of a training goes back to the system.
         Service("jobs", f"{worker} --queues jobs -c {JOB_PROCESSES} --max-tasks-per-child 1", niceness=JOB_NICENESS),
+        # It loads no model and mostly waits for answers, so threads keep one slow destination from delaying the rest.
+        Service("outbox", f"{worker} --queues outbox --pool threads -c {OUTBOX_THREADS}"),
         Service("beat", f"{celery} beat"),
     ]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from celery import shared_task
 from celery.signals import worker_ready
 
-from core import jobs
+from core import jobs, outbox
 from core.models import Job
 from core.wake import wake
 from feedback import queue
@@ -48,6 +48,14 @@ def run_jobs() -> None:
 
 
 @task
+def deliver() -> None:
+    from workers.senders import SENDERS
+
+    while outbox.deliver_next(SENDERS):
+        pass
+
+
+@task
 def sweep() -> None:
     """Find what a lost wake-up or a dead worker left."""
     jobs.recover_abandoned()
@@ -55,6 +63,9 @@ def sweep() -> None:
         wake("run_jobs")
     if queue.claimable().exists():
         wake("process_messages")
+    outbox.recover_abandoned()
+    if outbox.due().exists():
+        wake("deliver")
 
 
 @task
@@ -69,6 +80,7 @@ def nightly() -> None:
     from workers import schedule
 
     schedule.nightly()
+    outbox.forget_old()
 
 
 def _warm_up(**_: object) -> None:

@@ -2,10 +2,12 @@
 
 from celery.schedules import crontab
 
-# Messages have a queue and a process of their own, so they never wait for a training or a crawl.
+# Messages have a queue and a process of their own, so they never wait for a training or a crawl. So have
+# calls to other systems, which would otherwise hold up the one or wait behind the other.
 QUEUES = {
     "process_messages": "messages",
     "sweep": "messages",
+    "deliver": "outbox",
     "run_jobs": "jobs",
     "keep_up": "jobs",
     "nightly": "jobs",
