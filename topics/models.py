@@ -6,6 +6,12 @@ from feedback.models import Message
 from intents.models import Label
 
 
+class SubTopicQuerySet(models.QuerySet["SubTopic"]):
+    def living(self) -> "SubTopicQuerySet":
+        """Those that hold messages and take new ones."""
+        return self.filter(status__in=[SubTopic.Status.ACTIVE, SubTopic.Status.IGNORED])
+
+
 class SubTopic(models.Model):
     """One issue that customers keep writing about, within a main topic. It keeps its id from run to run."""
 
@@ -18,6 +24,7 @@ class SubTopic(models.Model):
     topic = models.ForeignKey(Label, models.CASCADE, null=True, blank=True, related_name="subtopics")
     name = models.CharField(max_length=500)
     renamed = models.BooleanField(default=False, editable=False)  # By a person, so no run changes it.
+    sealed = models.BooleanField(default=False, editable=False)  # Part of a person's merge, which no run undoes.
     keywords = models.JSONField(default=list)
     article = models.ForeignKey(Article, models.SET_NULL, null=True, blank=True, related_name="subtopics")
     status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
@@ -26,6 +33,8 @@ class SubTopic(models.Model):
     centre = models.BinaryField()
     floor = models.FloatField(editable=False)  # The least similarity to the centre at which a new message joins.
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = SubTopicQuerySet.as_manager()
 
     class Meta:
         verbose_name = "sub-topic"

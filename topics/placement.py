@@ -34,12 +34,14 @@ Catalogue = dict[int | None, Group]  # By main topic. None holds the sub-topics 
 
 @lru_cache(maxsize=1)
 def load_catalogue(encoder: str, revision: str | None) -> Catalogue:
+    # What a person merged keeps its own centre, and sends the messages that come near it on to its successor.
+    forwarding = SubTopic.objects.filter(sealed=True, merged_into__in=SubTopic.objects.living())
     by_topic = defaultdict(list)
-    for subtopic in SubTopic.objects.filter(status=SubTopic.Status.ACTIVE, encoder=encoder).order_by("pk"):
+    for subtopic in (SubTopic.objects.living() | forwarding).filter(encoder=encoder).order_by("pk"):
         by_topic[subtopic.topic_id].append(subtopic)
     return {
         topic_id: Group(
-            [subtopic.pk for subtopic in subtopics],
+            [subtopic.merged_into_id or subtopic.pk for subtopic in subtopics],
             unpack((subtopic.centre for subtopic in subtopics), len(subtopics)),
             np.array([subtopic.floor for subtopic in subtopics], dtype=np.float32),
         )

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from topics import views
+
+urlpatterns = [
+    path("subtopics/<int:pk>/edit/", views.edit, name="edit-subtopic"),
+    path("subtopics/adopt/", views.adopt, name="adopt-topics"),
+    path("agent/<int:pk>/move/", views.move, name="move-message"),
+]

@@ -1,15 +1,14 @@
 """What each kind of job does."""
 
 from core.jobs import Work
-from topics.runs import cluster
-from workers import connections, encoders, imports, labelling, library, sample
+from workers import connections, encoders, imports, labelling, library, sample, subtopics
 
 WORK: dict[str, Work] = {
     **imports.WORK,
     **labelling.WORK,
     **library.WORK,
     **connections.WORK,
-    "cluster": cluster,
+    **subtopics.WORK,
     "change_encoder": encoders.change_encoder,
     "load_sample": sample.load,
     "remove_sample": sample.remove,
