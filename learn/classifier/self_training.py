@@ -23,15 +23,14 @@ CONTRAST = 50
 # broad and no single group, so its definition counts more. Among more, its texts do.
 NARROW_LABELS = 75
 MAX_GUESSES = 5_000
+# A label's guesses fade with the square of its real examples, and are left out once they count next to nothing.
 GUESS_WEIGHT = 0.3
-# A label's guesses count half once it has this many real examples, and are left out once they count next to nothing.
-HALVING_EXAMPLES = 2
 MIN_WEIGHT = 0.005
 
 
 def guessed_lessons(definitions: Lessons, unlabelled: Features, example_counts: Vector, seed: int) -> Lessons:
     """Guess the labels of unlabelled texts. `example_counts` (k,) says how many real examples each label has."""
-    label_weights = GUESS_WEIGHT / (1 + (example_counts / HALVING_EXAMPLES) ** 2)
+    label_weights = GUESS_WEIGHT / (1 + example_counts**2)
     distinct = list({copy_key(text): row for row, text in enumerate(unlabelled.texts)}.values())
     if label_weights.max() < MIN_WEIGHT or len(distinct) < MIN_TEXTS_PER_LABEL * len(example_counts):
         return definitions.take(np.arange(0))
