@@ -18,7 +18,7 @@ from learn.pshti.words import OPENING_CHARS
 
 WORD_DIMENSIONS = 100
 WORD_WEIGHT = 0.4  # The paper's gamma: the word vector's length beside a sentence vector of length one.
-NEIGHBOURS = 16
+NEIGHBOURS = 20
 DIFFUSION_STEPS = 20
 DIFFUSION_DIMENSIONS = 384
 MICRO_CLUSTERS = 3_200  # The Ward tree is quadratic in its leaves.

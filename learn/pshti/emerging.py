@@ -20,8 +20,9 @@ GROWTH_STEPS = 3
 USUAL_SWING = 2
 # The chance that one call on ordinary messages finds a group is held near this.
 MAX_CHANCE = 0.01
-# Below this cosine to the group's centre, a message has nothing to do with it.
-MIN_FIT = 0.1
+# A member is at least this share as close to the group's centre as its core is. Chance alone would take in any
+# message that is unlike the earlier ones.
+MIN_FIT_SHARE = 0.45
 # A group this close to a sub-topic's centre is more of that sub-topic.
 KNOWN_SIMILARITY = 0.9
 
@@ -36,7 +37,8 @@ def find_emerging(vectors: Matrix, centres: Matrix, earlier: Matrix) -> Indices:
 
     `vectors` are all messages of the last day, placed or not, less those that `words.is_filler`. Time is quadratic in
     them, so pass at most the latest 10,000. `earlier` are the messages before those, or a random 20,000 of them: ten
-    times as many as the recent ones are plenty. `centres` are those of all active sub-topics.
+    times as many as the recent ones are plenty. `centres` are those of the sub-topics older than a day. A group is
+    therefore found again by the next call, grown, and `identity.match_clusters` tells which it is.
     """
     if len(vectors) < MIN_GROUP or not len(earlier):
         return np.full(len(vectors), UNASSIGNED)
@@ -82,7 +84,8 @@ def _grown(rows: Indices, recent: Matrix, earlier: Matrix) -> Ball:
         fit = recent @ centre
         fit[rows] = fit_to_others(recent[rows], np.zeros_like(rows))
         order = np.argsort(-fit, kind="stable")
-        sizes = np.arange(MIN_GROUP, np.count_nonzero(fit >= MIN_FIT) + 1)
+        least_fit = MIN_FIT_SHARE * fit[order[:MIN_GROUP]].mean()
+        sizes = np.arange(MIN_GROUP, np.count_nonzero(fit >= least_fit) + 1)
         if not len(sizes):
             return Ball(rows, 1.0)
         earlier_inside = len(earlier) - np.searchsorted(np.sort(earlier @ centre), fit[order[sizes - 1]])

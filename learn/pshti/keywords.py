@@ -4,8 +4,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 
-from learn.pshti.words import content_words
+from learn.pshti.words import CACHED_WORDS, content_words
 
 KEYWORDS = 10
 # A word counts once this many messages share it, which keeps people's names and typing errors out.
@@ -31,6 +32,7 @@ def shared_by(texts: Sequence[str]) -> int:
     return min(len(texts), SHARED_BY if len(texts) >= SMALL_CLUSTER else SHARED_BY_IN_SMALL_CLUSTER)
 
 
+@lru_cache(maxsize=CACHED_WORDS)
 def stem(word: str) -> str:
     for ending in ("'s", "ing", "ed", "s", "e"):
         if len(word) > len(ending) + 2:

@@ -9,8 +9,10 @@ CANDIDATES = 10
 # The paper has "some threshold" here.
 MIN_CANDIDATE_SIMILARITY = 0.3
 MIN_CONFIDENCE = 0.6
-# A title that only shares the subject's main word can be close to most messages, but is not this close to their centre.
-MIN_TITLE_FIT = 0.85
+# A title names a sub-topic if this share of its messages map to it, and it is this close to their centre. One that only
+# has the subject's main word can reach half of them.
+MIN_TITLE_SHARE = 0.6
+MIN_TITLE_FIT = 0.8
 
 
 def candidate_issues(keyword_vector: Vector, title_vectors: Matrix) -> Indices:
@@ -35,7 +37,7 @@ def issue_of_cluster(member_vectors: Matrix, keyword_vector: Vector, title_vecto
     """Return the row of the title that describes a whole sub-topic, if there is one."""
     issues, _ = best_issue(member_vectors, title_vectors, candidate_issues(keyword_vector, title_vectors))
     votes = np.bincount(issues[issues != UNASSIGNED], minlength=1)
-    if votes.max() <= len(issues) / 2:
+    if votes.max() < MIN_TITLE_SHARE * len(issues) or not votes.any():
         return None
     issue = int(votes.argmax())
     return issue if title_vectors[issue] @ unit(member_vectors.sum(axis=0)) >= MIN_TITLE_FIT else None

@@ -4,6 +4,7 @@ import hashlib
 import re
 import string
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from learn.arrays import Indices
 
 # A message states its subject early, and the rest would make long messages costly.
 OPENING_CHARS = 400
+CACHED_WORDS = 2**15
 
 WORD = re.compile(r"\w+(?:['’./-]\w+)*")
 
@@ -52,6 +54,7 @@ def words_of(text: str) -> list[str]:
     return WORD.findall(text[:OPENING_CHARS].lower().replace("’", "'"))
 
 
+@lru_cache(maxsize=CACHED_WORDS)
 def is_content(word: str) -> bool:
     """Whether a lower-case word can stand for a subject. "2fa" and "pop3" can; "115.2" and "ab12345" cannot."""
     if word in STOP_WORDS or word.endswith("n't") or word.partition("'")[0] in STOP_WORDS:
