@@ -57,3 +57,11 @@ def print_header(*names: str) -> None:
     print()
     print_row(*names)
     print_row(*["---"] * len(names))
+
+
+def write_rows(path: Path, rows: Sequence[Row]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, fieldnames=list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path

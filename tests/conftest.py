@@ -1,11 +1,14 @@
-import copy
+import hashlib
 import os
+import pickle
 import shutil
 from uuid import uuid4
 
 import psycopg
 import pytest
 from django.contrib.auth.models import Group, User
+from django.core.management.color import no_style
+from django.db import connection
 from django.test import Client
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
@@ -16,6 +19,8 @@ from core.models import State
 from feedback.sources import ensure_source, issue_token
 from intents.models import Label, LabelSet, TrainedModel
 from voc_site.installation import create_defaults
+
+SHIPPED = (LabelSet, Label, TrainedModel, State)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,19 +42,27 @@ def require(found, what):
 
 
 @pytest.fixture(scope="session")
-def shipped_rows():
-    return {}
+def shipped_models(pytestconfig):
+    """A file for the shipped models' rows. They take seconds to train, so it is kept until what makes them changes."""
+    folders = ["learn/classifier", "learn/encoder", "intents/examples", "intents/migrations"]
+    files = sorted(path for folder in folders for path in (pytestconfig.rootpath / folder).glob("*.*"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    return pytestconfig.cache.mkdir("shipped-models") / digest
 
 
 @pytest.fixture
-def voc(transactional_db, shipped_rows):
-    """A new install in this process, with real commits. Its shipped models are trained once for all tests."""
-    for model, rows in shipped_rows.items():
-        model.objects.bulk_create(copy.deepcopy(rows))
+def voc(transactional_db, shipped_models):
+    """A new install in this process, with real commits."""
+    if shipped_models.exists():
+        for model, rows in pickle.loads(shipped_models.read_bytes()).items():
+            model.objects.bulk_create(rows)
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), SHIPPED):
+                cursor.execute(statement)
     create_defaults()
-    if not shipped_rows:
+    if not shipped_models.exists():
         current_analyzer()
-        shipped_rows.update({model: list(model.objects.all()) for model in (LabelSet, Label, TrainedModel, State)})
+        shipped_models.write_bytes(pickle.dumps({model: list(model.objects.all()) for model in SHIPPED}))
 
 
 @pytest.fixture
@@ -120,7 +133,7 @@ def postgres_install(tmp_path):
     server = require(os.environ.get("TEST_DATABASE_URL"), "PostgreSQL at TEST_DATABASE_URL")
     redis = require(os.environ.get("TEST_REDIS_URL"), "Redis at TEST_REDIS_URL")
     name = f"voc_{uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+    with psycopg.connect(server, autocommit=True) as postgres:
+        postgres.execute(f"CREATE DATABASE {name}")
         yield Install(tmp_path, DATABASE_URL=f"{server.rpartition('/')[0]}/{name}", REDIS_URL=redis)
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        postgres.execute(f"DROP DATABASE {name} WITH (FORCE)")

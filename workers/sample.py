@@ -39,7 +39,7 @@ NAME = "Tallowbrook Cycles (sample)"
 
 
 def load() -> Summary:
-    source, _ = Source.objects.get_or_create(is_sample=True, defaults={"name": NAME})
+    source, _ = Source.objects.get_or_create(is_sample=True, defaults={"name": NAME, "rating_min": 1, "rating_max": 5})
     if not Article.objects.filter(site__is_sample=True).exists():
         _crawl_help_site()
     encode_articles(active_encoder())

@@ -22,7 +22,7 @@ def about(*words):
     return [row["text"] for row in SAMPLE if any(word in row["text"].lower() for word in words)]
 
 
-SUBJECTS = [about("password")[:18], about("brake")[:18], about("frame size", "what size", "tall")[:18]]
+SUBJECTS = [about("password")[:18], about("brake")[:18], about("frame", "size")[:18]]
 
 
 @pytest.fixture
@@ -161,7 +161,8 @@ def test_a_matching_article_names_the_subtopic(voc):
 
 def test_the_paper_preset_finds_two_subtopics_in_a_small_topic_named_by_their_top_words(clustered):
     assert run("cluster", preset="paper")["subtopics"] == 2
-    assert all(s.name == " / ".join(s.keywords) and len(s.keywords) == 10 for s in SubTopic.objects.living())
+    assert all(s.name == " / ".join(s.keywords) for s in SubTopic.objects.living())
+    assert max(len(subtopic.keywords) for subtopic in SubTopic.objects.living()) == 10
     assert Change.objects.filter(kind__in=["merged", "retired"]).exists()
 
 

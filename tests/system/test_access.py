@@ -1,0 +1,71 @@
+import pytest
+from django.contrib import admin
+from django.contrib.auth.models import Group, User
+from django.test import Client
+from django.urls import reverse
+
+from tests.helpers import add_articles, ingest, receive, run, topics_file
+
+EVERYONE = {"admin", "analyst", "annotator", "agent"}
+READERS = {"admin", "analyst", "agent"}
+LEADS = {"admin", "analyst"}
+WHO_MAY_OPEN = {
+    "/": EVERYONE,
+    "/agent/": READERS,
+    "/agent/{message}/": READERS,
+    "/api/v1/feedback/": READERS,
+    "/admin/feedback/message/": READERS,
+    "/admin/crawler/article/": READERS,
+    "/overview/": LEADS,
+    "/gaps/": LEADS,
+    "/admin/intents/annotation/": LEADS,
+    "/admin/core/job/": LEADS,
+    "/start/": {"admin"},
+    "/admin/feedback/source/": {"admin"},
+    "/admin/crawler/helpsite/add/": {"admin"},
+    "/admin/auth/user/": {"admin"},
+}
+
+
+@pytest.mark.parametrize("role", sorted(EVERYONE))
+def test_each_role_opens_its_own_pages_and_no_others(login, role):
+    (message,) = receive("Where is my order?")
+    client = login(role)
+    statuses = {url: client.get(url.format(message=message.pk), follow=True).status_code for url in WHO_MAY_OPEN}
+    assert statuses == {url: 200 if role in roles else 403 for url, roles in WHO_MAY_OPEN.items()}
+
+
+def test_nobody_gets_in_without_a_login_or_token(voc):
+    for url in [*WHO_MAY_OPEN, "/api/v1/schema/", "/api/v1/docs/", "/sample-help/index.html"]:
+        answer = Client().get(url.format(message=1))
+        assert answer.status_code == 401 or answer.url.startswith("/admin/login/"), url
+    assert Client().post("/api/v1/analyze/", {"text": "Hello"}, content_type="application/json").status_code == 401
+
+
+def test_an_admin_adds_an_agent_who_can_then_log_in(login):
+    password = {"password1": "a long enough phrase", "password2": "a long enough phrase"}
+    role = Group.objects.get(name="agent").pk
+    login("admin").post("/admin/auth/user/add/", {"username": "sam", "groups": [role], **password})
+    client = Client()
+    answer = client.post("/admin/login/", {"username": "sam", "password": password["password1"]}, follow=True)
+    assert (answer.request["PATH_INFO"], User.objects.get(username="sam").is_superuser) == ("/agent/", False)
+
+
+def test_a_source_added_in_the_admin_shows_a_working_token_once(login):
+    answer = login("admin").post("/admin/feedback/source/add/", {"name": "helpdesk", "label_set": "topic"})
+    ((source, token),) = answer.context["tokens"]
+    assert Client().get("/api/v1/feedback/", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    assert token.encode() not in login("admin").get(f"/admin/feedback/source/{source.pk}/change/").content
+
+
+def test_the_admin_shows_everything_stored(login):
+    add_articles()
+    ingest(topics_file(), label_set="topic")
+    run("train", "topic")
+    run("cluster")
+    client = login("admin")
+    for model in admin.site._registry:
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        assert client.get(reverse(f"{name}_changelist"), follow=True).status_code == 200, name
+        if row := model._default_manager.first():
+            assert client.get(reverse(f"{name}_change", args=[row.pk]), follow=True).status_code == 200, name
