@@ -17,13 +17,13 @@ from learn.classifier.features import TERM_COUNT, Features
 # Raise it with any change to the file, or to how `features` hashes a text.
 FORMAT = 1
 # How quickly an example's say falls off with its distance from the text.
-SHARPNESS = 2.0
+SHARPNESS = 3.0
 # Bounds the table of similarities, whatever the size of the batch.
 ROWS_AT_ONCE = 512
 
 
 class ModelFileError(ValueError):
-    """A stored model cannot be read. The message is one sentence for the user."""
+    """A stored model cannot be read. The message is the reason, to go in a sentence that names the model."""
 
 
 class Scores(NamedTuple):
@@ -115,7 +115,7 @@ class Calibration:
 
 def evidence(scores: Matrix) -> Matrix:
     """Ridge scores are not log odds: the step from 0 to 0.2 says as much about a label as that from 0.2 to 1."""
-    return np.minimum(scores, 0.15 + scores / 4)
+    return np.asarray(np.minimum(scores, 0.15 + scores / 4))
 
 
 def best_rivals(scores: Matrix) -> Matrix:
@@ -184,12 +184,9 @@ class Classifier:
         except (safetensors.SafetensorError, KeyError, ValueError):
             intact = False
         if not intact:
-            raise ModelFileError("The model file is damaged: train the label set again.")
+            raise ModelFileError("its file is damaged")
         if version != FORMAT:
-            raise ModelFileError(
-                f"The model file has format {version}, but this version of VoC reads format {FORMAT}: "
-                "upgrade VoC or train the label set again."
-            )
+            raise ModelFileError(f"it was made by {'a newer' if version > FORMAT else 'an older'} version of VoC")
         scorer = Scorer(
             Space(arrays["centre"], arrays["terms"], arrays["importance"]),
             arrays["examples"].astype(np.float32),
