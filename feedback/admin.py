@@ -3,14 +3,16 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Count, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
+from django.urls import URLPattern, reverse
 from django.utils.html import format_html
+from unfold.decorators import display
 
-from core import bulk
+from core import bulk, jobs
 from core.address import public_address
 from core.admin_base import Admin, ReadOnlyAdmin
 from core.pages import render_page
-from feedback.models import Import, Message, Source
+from feedback.exclusions import EXCLUDED
+from feedback.models import ExclusionRule, Import, Message, Source
 from feedback.queue import requeue
 from feedback.sources import issue_token
 
@@ -27,8 +29,7 @@ class SourceAdmin(Admin):
 
     @admin.display(description="Messages", ordering="message_count")
     def message_count(self, source: Any) -> str:
-        url = reverse("admin:feedback_message_changelist", query={"source__id__exact": source.pk})
-        return format_html('<a class="voc-link" href="{}">{}</a>', url, source.message_count)
+        return _link_to_messages(source.message_count, source__id__exact=source.pk)
 
     @admin.display(boolean=True)
     def has_token(self, source: Source) -> bool:
@@ -62,13 +63,64 @@ def _show_new_tokens(request: HttpRequest, sources: list[Source]) -> HttpRespons
 
 @admin.register(Import)
 class ImportAdmin(ReadOnlyAdmin):
-    list_display = ["name", "source", "stored", "duplicates", "created_at"]
+    list_display = ["name", "shown_status", "source", "stored", "duplicates", "skipped", "created_at"]
+    list_select_related = ["source"]
+    search_fields = ["name", "source__name"]
+
+    def get_urls(self) -> list[URLPattern]:
+        from feedback import import_views
+
+        listing = [url for url in super().get_urls() if url.name == "feedback_import_changelist"]
+        return [*listing, *import_views.urlpatterns]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("feedback.add_import")
+
+    @display(description="Status", label={"done": "success", "stopped": "danger", "not started": "warning"})
+    def shown_status(self, run: Import) -> str:
+        if run.status in (Import.Status.DONE, Import.Status.UNDONE):
+            return run.status
+        if jobs.is_open("import", run.pk) or jobs.is_open("undo_import", run.pk):
+            return "under way"
+        return "not started" if run.status == Import.Status.DRAFT else "stopped"
+
+
+@admin.register(ExclusionRule)
+class ExclusionRuleAdmin(Admin):
+    list_display = ["value", "kind", "matches", "created_at"]
+    list_filter = ["kind"]
+    search_fields = ["value"]
+    deletion_warning = "Its messages stay, and count again"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ExclusionRule]:
+        return ExclusionRule.objects.annotate(match_count=Count("messages"))
+
+    @admin.display(description="Messages excluded", ordering="match_count")
+    def matches(self, rule: Any) -> str:
+        link = _link_to_messages(rule.match_count, exclusion_rules__id__exact=rule.pk)
+        return format_html("{} (still counting)", link) if jobs.is_open("exclude") else link
+
+    def save_model(self, request: HttpRequest, rule: ExclusionRule, form: Any, change: bool) -> None:
+        rule.save()
+        jobs.enqueue("exclude")
+
+    def delete_model(self, request: HttpRequest, rule: ExclusionRule) -> None:
+        self.delete_queryset(request, ExclusionRule.objects.filter(pk=rule.pk))
+
+    def delete_queryset(self, request: HttpRequest, rules: QuerySet[ExclusionRule]) -> None:
+        rules.delete()
+        jobs.enqueue("exclude")
+
+
+def _link_to_messages(count: int, **query: int) -> str:
+    url = reverse("admin:feedback_message_changelist", query=query)
+    return format_html('<a class="voc-link" href="{}">{}</a>', url, count)
 
 
 @admin.register(Message)
 class MessageAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "source", "channel", "created_at", "status", "reason"]
-    list_filter = ["status", "source"]
+    list_filter = ["status", "source", "exclusion_rules"]
     list_select_related = ["source"]
     search_fields = ["=external_id", "=customer", "cleaned"]
     actions = ["process_again"]
@@ -82,4 +134,4 @@ class MessageAdmin(ReadOnlyAdmin):
 
     @admin.action(description="Process again", permissions=["process"])
     def process_again(self, request: HttpRequest, messages: QuerySet[Message]) -> None:
-        self.message_user(request, f"{requeue(messages)} will be processed again.")
+        self.message_user(request, f"{requeue(messages.exclude(reason=EXCLUDED))} will be processed again.")

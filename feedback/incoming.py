@@ -23,3 +23,4 @@ class Incoming:
     rater: str = ""
     fields: dict[str, str] = field(default_factory=dict)
     row_key: str | None = None  # Identifies a file's row that has no id.
+    left_out: tuple[str, ...] = ()  # Why cells of a file's row could not be used.

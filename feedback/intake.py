@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from core import jobs
 from core.wake import wake
+from feedback import exclusions
+from feedback.channels import fold_channel
 from feedback.cleaning import mask_cards
 from feedback.incoming import Incoming
 from feedback.models import Import, Message, Source
@@ -45,9 +48,15 @@ def store_messages(source: Source, items: Sequence[Incoming], *, imported_by: Im
                 outcomes.append((arrival, Outcome.STORED))
                 if arrival.key:
                     known[arrival.key] = arrival
-        Message.objects.bulk_create(message for message, outcome in outcomes if outcome is Outcome.STORED)
+        new = Message.objects.bulk_create(message for message, outcome in outcomes if outcome is Outcome.STORED)
+        edited = {message.pk: message for message, outcome in outcomes if outcome is Outcome.EDITED}
+        _apply_rules([message for message in new if message.pk not in edited], edited)
         wake("process_messages")
     return [Receipt(message.pk, outcome) for message, outcome in outcomes]
+
+
+def key_of(item: Incoming) -> str | None:
+    return f"id:{storable(item.external_id)}" if item.external_id else item.row_key
 
 
 def storable(text: str) -> str:
@@ -60,16 +69,15 @@ def as_stored(text: str) -> str:
 
 
 def _as_message(item: Incoming, source: Source, imported_by: Import | None, live: bool) -> Message:
-    external_id = storable(item.external_id or "")
     return Message(
-        source=source,
+        source_id=source.pk,
         imported_by=imported_by,
-        external_id=external_id,
-        key=f"id:{external_id}" if external_id else item.row_key,
+        external_id=storable(item.external_id or ""),
+        key=key_of(item),
         subject=as_stored(item.subject),
         text=as_stored(item.text),
         created_at=item.created_at,
-        channel=storable(item.channel),
+        channel=fold_channel(storable(item.channel)),
         customer=storable(item.customer),
         rating=item.rating,
         solved=item.solved,
@@ -77,6 +85,14 @@ def _as_message(item: Incoming, source: Source, imported_by: Import | None, live
         fields={storable(name): as_stored(value) for name, value in item.fields.items()},
         live=live,
     )
+
+
+def _apply_rules(new: list[Message], edited: dict[int, Message]) -> None:
+    rules = exclusions.Rules()
+    if rules:
+        exclusions.mark(rules.matches(new))
+        if edited and exclusions.replace_matches(list(edited), rules.matches(edited.values())):
+            jobs.enqueue("exclude")  # What was made of their earlier words has to go.
 
 
 def _known(source: Source, keys: list[str]) -> dict[str | None, Message]:
@@ -94,6 +110,9 @@ def _take_repeat(message: Message, repeat: Message, *, may_edit: bool) -> Outcom
 
     news = {name: getattr(repeat, name) for name in LATER_FACTS if getattr(repeat, name) is not None}
     news["fields"] = message.fields | repeat.fields
+    if not may_edit and message.imported_by_id is None:  # A webhook or CRM is more up to date than an export.
+        news = {name: value for name, value in news.items() if getattr(message, name) is None}
+        news["fields"] = repeat.fields | message.fields
     news["created_at"] = message.created_at or repeat.created_at
     if edited:
         news.update(subject=repeat.subject, text=repeat.text, live=repeat.live)

@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from feedback.incoming import MAX_NAME_LENGTH
+from feedback.ratings import check_scale
 
 
 class Source(models.Model):
@@ -26,20 +27,82 @@ class Source(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        check_scale(self.rating_min, self.rating_max)
+
 
 class Import(models.Model):
     """One reading of a file, and what came of its rows."""
 
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        IMPORTING = "importing"
+        DONE = "done"
+        UNDOING = "undoing"
+        UNDONE = "undone"
+
     name = models.CharField("file", max_length=255)
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
     source = models.ForeignKey(Source, models.CASCADE, null=True, blank=True, related_name="imports")
+    plan = models.JSONField(default=dict, editable=False)  # A `feedback.plans.Plan`.
     digest = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
+    rows = models.PositiveIntegerField(default=0)
+    rows_done = models.PositiveIntegerField(default=0)  # Saved with the rows themselves: where to resume.
     stored = models.PositiveIntegerField(default=0)
-    duplicates = models.PositiveIntegerField(default=0)
+    duplicates = models.PositiveIntegerField("already stored", default=0)
     rejected = models.JSONField(default=dict, blank=True)
-    created_at = models.DateTimeField(auto_now_add=True)
+    left_out = models.JSONField(default=dict, blank=True)  # Cells of rows that were stored without them.
+    new_label_ids = models.JSONField(default=list, editable=False)
+    created_at = models.DateTimeField("started", auto_now_add=True)
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:feedback_import_change", args=[self.pk])
+
+    @property
+    def skipped(self) -> int:
+        return int(sum(self.rejected.values()))
+
+
+class UploadPart(models.Model):
+    """A piece of an uploaded file. It travels through the database because workers share no disk."""
+
+    run = models.ForeignKey(Import, models.CASCADE, related_name="parts")
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Part of import {self.run_id}"
+
+
+class RowProblem(models.Model):
+    """A line of an import's report: a row that was skipped, or stored without one of its cells."""
+
+    run = models.ForeignKey(Import, models.CASCADE, related_name="problems")
+    number = models.PositiveIntegerField()
+    reason = models.CharField(max_length=100)
+    skipped = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"Row {self.number}: {self.reason}"
+
+
+class Addition(models.Model):
+    """What an import gave to a message that was stored before it, so that undoing it can take that back."""
+
+    class Kind(models.TextChoices):
+        LABEL = "label"
+        REPLACED_LABEL = "replaced"
+        LINK = "link"
+
+    run = models.ForeignKey(Import, models.CASCADE, related_name="additions")
+    message = models.ForeignKey("Message", models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    values = models.JSONField()  # The fields that pick out the annotation or link.
+
+    def __str__(self) -> str:
+        return f"A {self.kind} for message {self.message_id}"
 
 
 class Message(models.Model):
@@ -84,6 +147,33 @@ class Message(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("agent-message", args=[self.pk])
+
+
+class ExclusionRule(models.Model):
+    """Keeps spam and automatic replies out of every count."""
+
+    class Kind(models.TextChoices):
+        SENDER = "sender"
+        PHRASE = "phrase"
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.SENDER)
+    value = models.CharField(
+        "sender or phrase",
+        max_length=MAX_NAME_LENGTH,
+        help_text="A sender is an address, a domain or any other value of the customer field. "
+        "A phrase is whole words in the subject or text. Case does not matter.",
+    )
+    messages = models.ManyToManyField(Message, related_name="exclusion_rules", editable=False)
+    created_at = models.DateTimeField("added", auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "value"], name="one_rule_per_value")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.value}"
+
+    def clean(self) -> None:
+        self.value = " ".join(self.value.casefold().split())[:MAX_NAME_LENGTH]
 
 
 class Embedding(models.Model):

@@ -1,7 +1,7 @@
 """From a message as it arrived to the customer's own words."""
 
 from feedback.cleaning.markup import plain_text
-from feedback.cleaning.message import FOREIGN, MAX_CLEAN_CHARS, NO_CONTENT, Cleaned, clean
+from feedback.cleaning.message import FOREIGN, MAX_CLEAN_CHARS, NO_CONTENT, Cleaned, clean, written_words
 from feedback.cleaning.privacy import mask_cards, without_contacts
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "mask_cards",
     "plain_text",
     "without_contacts",
+    "written_words",
 ]

@@ -26,12 +26,17 @@ class Cleaned:
 
 def clean(subject: str, text: str, *, multilingual: bool = False) -> Cleaned:
     """The subject and the customer's own words. `multilingual` says that the encoder reads more than English."""
-    body = own_words(plain_text(text)[:MAX_SCANNED_CHARS], forwarded=subject.lower().startswith(("fw:", "fwd:")))
-    words = _with_subject(subject, body)[:MAX_CLEAN_CHARS].rstrip()
+    words = written_words(subject, text)[:MAX_CLEAN_CHARS].rstrip()
     if not has_content(words):
         return Cleaned(words, "", NO_CONTENT)
     language = language_of(words)
     return Cleaned(words, language, "" if multilingual or language == ENGLISH else FOREIGN)
+
+
+def written_words(subject: str, text: str) -> str:
+    """Without markup, quoted replies and signatures."""
+    body = own_words(plain_text(text)[:MAX_SCANNED_CHARS], forwarded=subject.lower().startswith(("fw:", "fwd:")))
+    return _with_subject(subject, body)
 
 
 def _with_subject(subject: str, body: str) -> str:

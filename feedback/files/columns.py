@@ -38,7 +38,7 @@ class Columns:
     article_ids: str | None = None
     rater: str | None = None
     labels: str | None = None
-    multi_label: bool = False  # Whether "|" separates several labels in a cell.
+    label_separator: str = ""  # Empty where a cell holds one label.
     kept: tuple[str, ...] = ()  # Other columns, stored as free fields.
 
     def __post_init__(self) -> None:
@@ -46,19 +46,24 @@ class Columns:
 
 
 def guess_columns(table: Table, text_column: str | None = None) -> Columns:
+    return guess_around(table, _text_column(table, text_column))
+
+
+def guess_around(table: Table, text: str | None) -> Columns:
     """A documented name is taken at its word; any other usual name only if the column's values bear it out."""
-    found = {"text": _text_column(table, text_column)}
+    found = {"text": text}
     for part, names in USUAL_NAMES.items():
         column = table.find(names[0])
         if column and part not in found and column not in found.values():
             found[part] = column
     for part, names in USUAL_NAMES.items():
         for column in filter(None, map(table.find, names[1:])):
-            if part not in found and column not in found.values() and _bears_out(table, column, part, found["text"]):
+            if part not in found and column not in found.values() and _bears_out(table, column, part, text):
                 found[part] = column
     others = [column for column in table.columns if column not in found.values()]
     kept = islice((column for column in others if _makes_a_filter(table, column)), MAX_KEPT_COLUMNS)
-    return Columns(**found, multi_label=key(found.get("labels", "")) == "labels", kept=tuple(kept))
+    separator = "|" if key(found.get("labels") or "") == "labels" else ""
+    return Columns(**found, label_separator=separator, kept=tuple(kept))
 
 
 def _text_column(table: Table, chosen: str | None) -> str:
@@ -113,7 +118,7 @@ def _listed(columns: list[str]) -> str:
     return listed if len(columns) <= MAX_LISTED else f"{listed} and {len(columns) - MAX_LISTED} more"
 
 
-def _bears_out(table: Table, column: str, part: str, text: str) -> bool:
+def _bears_out(table: Table, column: str, part: str, text: str | None) -> bool:
     values = [value for value in table.sample[column] if value.lower() not in MISSING]
     match part:
         case "id":
@@ -135,11 +140,11 @@ def _mostly(fits: Callable[[str], bool], values: list[str]) -> bool:
     return 2 * misfits < len(values) and misfits <= max(1, MAX_MISFITS * len(values))
 
 
-def _identifies_rows(table: Table, column: str, text: str) -> bool:
+def _identifies_rows(table: Table, column: str, text: str | None) -> bool:
     """Whether each id goes with one text. It may come twice, as it does where several people labelled a message."""
     texts: dict[int, int] = {}
     for row in islice(table.rows(), ID_CHECK_ROWS):
-        digest = hash(row.cells[text])
+        digest = hash(row.cells[text]) if text else row.number
         if row.cells[column] and texts.setdefault(hash(row.cells[column]), digest) != digest:
             return False
     return True

@@ -58,6 +58,14 @@ _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(?:\d{4}|\d\d)(?![\d:])")
 
 
+class UnclearDates(Refusal):
+    """A page shows the cause alone, beside its own way to choose."""
+
+    def __init__(self, cause: str, orders: str = "dmy or mdy") -> None:
+        super().__init__(f"{cause}; use --date-order {orders}.")
+        self.cause = cause
+
+
 def parse_date(value: str, order: DateOrder | None) -> datetime:
     """The moment in UTC, which is also assumed where the value names no zone. Raises ValueError if unreadable."""
     try:
@@ -82,15 +90,12 @@ def settle_order(values: Iterable[tuple[int, str]], chosen: DateOrder | None) ->
     if "either" not in first:
         return chosen
     if chosen and proven and chosen not in proven:
-        raise Refusal(f"The date {first[proven[0]]} is not in {chosen} order; use --date-order {proven[0]}.")
+        raise UnclearDates(f"The date {first[proven[0]]} is not in {chosen} order", proven[0])
     if chosen or len(proven) == 1:
         return chosen or proven[0]
     if proven:
-        raise Refusal(
-            f"The date {first['dmy']} has the day first and {first['mdy']} the month; "
-            "correct the file, or choose with --date-order dmy or mdy."
-        )
-    raise Refusal(f"The date {first['either']} could have the day or the month first; use --date-order dmy or mdy.")
+        raise UnclearDates(f"The date {first['dmy']} has the day first and {first['mdy']} the month")
+    raise UnclearDates(f"The date {first['either']} could have the day or the month first")
 
 
 def _evidence(first: int, second: int) -> str:

@@ -35,9 +35,6 @@ class Delimited:
     def rows(self) -> Iterator[Row]:
         return self._header.rows(self._records(self._separator, len(self.columns)))
 
-    def progress(self) -> float:
-        return self._source.position / self._source.size
-
     def _find_separator(self) -> str:
         fits = {separator: self._fit(separator) for separator in SEPARATORS}
         best = max(fits, key=fits.__getitem__)

@@ -52,9 +52,6 @@ class Documents:
             if problem or any(cells.values()):
                 yield Row(number, blank | cells, problem)
 
-    def progress(self) -> float:
-        return self._source.position / self._source.size
-
     def _has_an_object_a_line(self) -> bool:
         start = self._source.text(self._encoding).read(16 * BLOCK_BYTES)
         return bool(_LINE_OF_ITS_OWN.match(start) or _LINES_AFTER_A_BAD_ONE.match(start))

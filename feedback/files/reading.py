@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
 from core.errors import Refusal
 from feedback.files.columns import Columns
 from feedback.files.dates import DateOrder, parse_date, settle_order
+from feedback.files.names import USUAL_NAMES
 from feedback.files.table import Table
-from feedback.files.values import MISSING, parse_list, parse_rating, parse_solved, parse_status
+from feedback.files.values import MISSING, parse_list, parse_rating, parse_solved
 from feedback.incoming import MAX_NAME_LENGTH, MAX_TEXT_BYTES, Incoming
 
 NO_TEXT = "no text"
 TOTALS = "totals row"
 TEXT_TOO_LONG = "text over 1 MB"
-NAME_TOO_LONG = f"id, name or label over {MAX_NAME_LENGTH} characters"
+ID_TOO_LONG = f"id over {MAX_NAME_LENGTH} characters"
 ROUNDED_ID = "id rounded by a spreadsheet"
+
+# These cost a row only the cell: the words of a customer matter more.
+NAME_TOO_LONG = f"name or label over {MAX_NAME_LENGTH} characters"
+UNREADABLE_RESOLUTION = "unreadable resolution date"
 UNREADABLE_DATE = "unreadable date"
 UNREADABLE_RATING = "unreadable rating"
 UNREADABLE_SOLVED = "unreadable solved state"
@@ -42,8 +47,8 @@ def read_feedback(
     table: Table, columns: Columns, *, date_order: DateOrder | None = None
 ) -> Iterator[tuple[int, Incoming | Rejected]]:
     """Each row that is not blank, with its number. Refuses before the first row if day and month could be swapped."""
-    for column in (*astuple(columns), *columns.kept):
-        if isinstance(column, str) and column not in table.columns:
+    for column in (*(getattr(columns, part) for part in USUAL_NAMES), *columns.kept):
+        if column is not None and column not in table.columns:
             raise Refusal(f'The file has no column "{column}"; choose the columns again.')
     dated = [column for column in (columns.created_at, columns.resolved_at) if column]
     if dated:
@@ -61,11 +66,32 @@ def _messages(table: Table, columns: Columns, order: DateOrder | None) -> Iterat
 
 
 def _message(cells: dict[str, str], columns: Columns, order: DateOrder | None) -> Incoming:
+    left_out: list[str] = []
+
     def cell(column: str | None) -> str:
         return "" if column is None else cells[column]
 
+    def parsed(column: str | None, parse: Callable[[str], T], reason: str) -> T | None:
+        value = cell(column)
+        try:
+            return None if value.lower() in MISSING else parse(value)
+        except ValueError:
+            left_out.append(reason)
+            return None
+
+    def name(value: str) -> str:
+        if len(value) <= MAX_NAME_LENGTH:
+            return value
+        left_out.append(NAME_TOO_LONG)
+        return ""
+
+    def names(column: str | None, separator: str) -> tuple[str, ...]:
+        if not (value := cell(column)):
+            return ()
+        return tuple(filter(name, parse_list(value, separator) if separator else [value]))
+
     text, subject = cell(columns.text), cell(columns.subject)
-    rating = _parsed(cell(columns.rating), parse_rating, UNREADABLE_RATING)
+    rating = parsed(columns.rating, parse_rating, UNREADABLE_RATING)
     if not text and not subject and rating is None:
         raise _BadRow(NO_TEXT)
     if not text and _TOTALS.fullmatch(next(filter(None, cells.values()))):
@@ -73,41 +99,32 @@ def _message(cells: dict[str, str], columns: Columns, order: DateOrder | None) -
     if max(len(text.encode()), len(subject.encode())) > MAX_TEXT_BYTES:
         raise _BadRow(TEXT_TOO_LONG)
     read_date = partial(parse_date, order=order)
-    read_solved = parse_solved if columns.solved == "solved" else parse_status
-    label, article_ids = cell(columns.labels), cell(columns.article_ids)
-    message = Incoming(
+    return Incoming(
         text=text,
         subject=subject,
-        external_id=_parsed(cell(columns.id), _parse_id, ROUNDED_ID),
-        created_at=_parsed(cell(columns.created_at), read_date, UNREADABLE_DATE),
-        channel=cell(columns.channel),
-        customer=cell(columns.customer),
+        external_id=_id(cell(columns.id)),
+        created_at=parsed(columns.created_at, read_date, UNREADABLE_DATE),
+        channel=name(cell(columns.channel)),
+        customer=name(cell(columns.customer)),
         rating=rating,
-        solved=_parsed(cell(columns.solved), read_solved, UNREADABLE_SOLVED),
-        resolved_at=_parsed(cell(columns.resolved_at), read_date, UNREADABLE_DATE),
-        article_ids=parse_list(article_ids) if article_ids else (),
-        labels=() if not label else parse_list(label) if columns.multi_label else (label,),
-        rater=cell(columns.rater),
+        solved=parsed(columns.solved, parse_solved, UNREADABLE_SOLVED),
+        resolved_at=parsed(columns.resolved_at, read_date, UNREADABLE_RESOLUTION),
+        article_ids=names(columns.article_ids, "|"),
+        labels=names(columns.labels, columns.label_separator),
+        rater=name(cell(columns.rater)),
         fields={column: cells[column] for column in columns.kept if cells[column]},
+        left_out=tuple(dict.fromkeys(left_out)),
     )
-    names = (message.external_id or "", message.channel, message.customer, message.rater)
-    if max(map(len, names + message.labels + message.article_ids)) > MAX_NAME_LENGTH:
-        raise _BadRow(NAME_TOO_LONG)
-    return message
 
 
-def _parsed(value: str, parse: Callable[[str], T], reason: str) -> T | None:
-    if not value or value.lower() in MISSING:
-        return None
-    try:
-        return parse(value)
-    except ValueError:
-        raise _BadRow(reason) from None
-
-
-def _parse_id(value: str) -> str:
+def _id(value: str) -> str | None:
     """Data frames write 7 as 7.0, and some exports write ="007" to keep Excel from dropping the zeros."""
+    if value.lower() in MISSING:
+        return None
+    # Without its id the row would be stored beside the same message from an intact file.
     if _SCIENTIFIC.fullmatch(value):
-        raise ValueError("different ids have become the same")
+        raise _BadRow(ROUNDED_ID)
+    if len(value) > MAX_NAME_LENGTH:
+        raise _BadRow(ID_TOO_LONG)
     wrapped = _WHOLE_NUMBER.fullmatch(value)
     return wrapped[1] or wrapped[2] if wrapped else value

@@ -7,7 +7,7 @@ import weakref
 import zlib
 from typing import IO, Any, BinaryIO
 
-import charset_normalizer
+import chardet
 
 from core.errors import Refusal
 
@@ -15,19 +15,20 @@ BLOCK_BYTES = 1 << 18
 # Text shrinks about fivefold. A small file may expand further, as a repetitive one is no threat to the disk.
 MAX_EXPANSION = 200
 ALWAYS_UNPACKED_BYTES = 100_000_000
-# Unicode, and what Excel's plain "CSV" means in the Americas and Western Europe, likeliest first. With more
-# candidates, or by its own ranking, the library reads some short files as another alphabet.
-ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
-UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]  # Any bytes decode as these, but a real table has zero bytes.
+# Unicode, and what Excel's plain "CSV" means in the Americas and Western Europe. With further code pages to choose
+# from, the library takes some short Western files for another alphabet.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+SAMPLE_BYTES = 4_096
 
 
 class Source:
-    """Hands out independent streams over one seekable file, and remembers how far the latest read got."""
+    """Hands out independent streams over one seekable file."""
 
     def __init__(self, file: BinaryIO) -> None:
+        if not file.seekable():
+            raise Refusal("A pipe cannot be read, since its rows are needed twice; save them as a file first.")
         self._file: IO[bytes] = file
         self.size = file.seek(0, io.SEEK_END)
-        self.position = 0
         if self.read_at(0, 2) == b"\x1f\x8b":
             self._unpack()
 
@@ -47,9 +48,7 @@ class Source:
 
     def read_at(self, offset: int, length: int) -> bytes:
         self._file.seek(offset)
-        data = self._file.read(length)
-        self.position = offset + len(data)
-        return data
+        return self._file.read(length)
 
     def binary(self) -> io.BufferedReader:
         return io.BufferedReader(_Cursor(self))
@@ -62,27 +61,16 @@ class Source:
         return stream
 
     def encoding(self) -> str:
-        block = self._telling_block()
-        candidates = ENCODINGS + UNMARKED_UTF_16 if 0 in block else ENCODINGS
-        matches = charset_normalizer.from_bytes(
-            block, cp_isolation=candidates, threshold=0.5, preemptive_behaviour=False
-        )
-        if not matches:
-            raise Refusal("The file is not text in a known encoding; save it as CSV UTF-8 or xlsx.")
-        return min((match.encoding for match in matches), key=candidates.index)
+        encoding = chardet.detect(self._sample(), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)["encoding"]
+        if not encoding:
+            raise Refusal("The file is not text, or is full of control characters; save it as CSV UTF-8 or xlsx.")
+        return encoding
 
-    def _telling_block(self) -> bytes:
-        """The first stretch of the file that is more than ASCII, which reads alike in most encodings."""
-        stream = self.binary()
-        while block := bytearray(stream.read(BLOCK_BYTES)):
-            if not block.isascii() or 0 in block:
-                # Read on to where no encoding is in the middle of a character.
-                while not (block[-4:].isascii() or block[-1] in b"\r\n" or len(block) > 16 * BLOCK_BYTES):
-                    if not (more := stream.read(4)):
-                        break
-                    block += more
-                return bytes(block)
-        return b""
+    def _sample(self) -> bytes:
+        """The first stretch that is more than ASCII, since a large file is never in memory whole."""
+        offsets = range(0, self.size, SAMPLE_BYTES // 2)
+        start = next((offset for offset in offsets if not self.read_at(offset, SAMPLE_BYTES // 2).isascii()), 0)
+        return self.read_at(start, 2 * SAMPLE_BYTES)
 
 
 class _Cursor(io.RawIOBase):

@@ -36,22 +36,14 @@ class Table:
             self._reader = _open(Source(file))
         except UnicodeError as error:
             raise Refusal(_DAMAGED_TEXT) from error
-        self._progress = 0.0
-        self._is_reading = False
         self.columns: list[str] = self._reader.columns
 
     def rows(self) -> Iterator[Row]:
         """Every row that is not blank, from the start."""
-        self._is_reading = True
         try:
             yield from self._reader.rows()
         except UnicodeError as error:
             raise Refusal(_DAMAGED_TEXT) from error
-        self._is_reading, self._progress = False, 1.0
-
-    def progress(self) -> float:
-        """How far the latest reading of the rows has got, from 0 to 1."""
-        return min(1.0, self._reader.progress()) if self._is_reading else self._progress
 
     def find(self, *names: str) -> str | None:
         """The column for the first of the names that has one, regardless of case, spaces and punctuation."""

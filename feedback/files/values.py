@@ -49,14 +49,6 @@ def parse_solved(value: str) -> bool:
     raise ValueError("not a solved state")
 
 
-def parse_status(value: str) -> bool | None:
-    """A helpdesk's status. Teams add their own, which say nothing of whether a ticket is solved."""
-    try:
-        return parse_solved(value)
-    except ValueError:
-        return None
-
-
-def parse_list(value: str) -> tuple[str, ...]:
-    parts = (part.strip() for part in value.split("|"))
+def parse_list(value: str, separator: str = "|") -> tuple[str, ...]:
+    parts = (part.strip() for part in value.split(separator))
     return tuple(dict.fromkeys(part for part in parts if part))

@@ -32,16 +32,10 @@ class Workbook:
         except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise Refusal("The workbook is damaged; open it in a spreadsheet program and save it again.") from error
         self._header = find_header(_head(self._sheet))
-        self._latest_row = 0
         self.columns = self._header.columns
 
     def rows(self) -> Iterator[Row]:
-        for row in self._header.rows(_records(self._sheet)):
-            self._latest_row = row.number
-            yield row
-
-    def progress(self) -> float:
-        return self._latest_row / (self._sheet.total_height + 1)
+        return self._header.rows(_records(self._sheet))
 
 
 def _choose_sheet(book: CalamineWorkbook) -> CalamineSheet:

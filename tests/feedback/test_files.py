@@ -2,12 +2,13 @@ import csv
 import gzip
 import io
 import json
+import os
 import tracemalloc
 from datetime import UTC, datetime
 
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from core.errors import Refusal
@@ -56,6 +57,27 @@ def test_text_arrives_intact_in_any_encoding(encoding):
 def test_a_late_first_accent_reads_right(encoding):
     content = "id,text\n" + f"1,{'plain ' * 100}\n" * 2_000 + "2,It’s “déjà vu”\n"
     assert cells(content.encode(encoding))[-1] == ["2", "It’s “déjà vu”"]
+
+
+@seeded
+@given(st.text("abc éèüßñçøåÉÑ£€’“”–…½", min_size=1, max_size=12), st.sampled_from(["utf-8", "utf-16", "cp1252"]))
+def test_even_a_tiny_file_is_read_exactly(text, encoding):
+    content = f"text\n<{text}>\n".encode(encoding)
+    assume(encoding != "cp1252" or content.isascii() or "\ufffd" in content.decode(errors="replace"))
+    assert cells(content) == [[f"<{text}>"]]
+
+
+@pytest.mark.parametrize("padding", range(4_080, 4_096))
+def test_a_character_across_the_edge_of_the_sample_reads_right(padding):
+    text = "é" + "a" * (padding - 2) + "😊é"
+    assert cells(f"text\n{text}") == [[text]]
+
+
+def test_a_pipe_is_refused():
+    reading, writing = os.pipe()
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe, pytest.raises(Refusal, match="pipe"):
+        Table(pipe)
 
 
 def test_a_row_in_another_encoding_is_reported():
@@ -198,16 +220,13 @@ def test_a_sheet_with_a_value_in_the_far_corner_is_refused():
         Table(file)
 
 
-def test_rows_stream_with_progress_and_can_be_read_again():
+def test_rows_stream_and_can_be_read_again():
     opened = table("id,text\n" + f"1,{'word ' * 400}\n" * 3_000)
-    assert opened.progress() == 0
     tracemalloc.start()
-    halfway = [opened.progress() for row in opened.rows() if row.number == 1_500]
+    assert sum(1 for _ in opened.rows()) == 3_000
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 500_000
-    assert halfway == [pytest.approx(0.5, abs=0.05)]
-    assert opened.progress() == 1
     assert all(one == other for one, other in zip(opened.rows(), opened.rows(), strict=True))
 
 

@@ -106,10 +106,9 @@ def test_each_row_gives_a_message_or_a_reason():
         "2,Late,,n/a,NULL,": Incoming("", subject="Late", external_id="2"),
         "3,,,,,": Rejected("no text"),
         f"4,,{'é' * 500_001},,,": Rejected("text over 1 MB"),
-        "5,,Late,,soon,": Rejected("unreadable date"),
-        "6,,Late,good,,": Rejected("unreadable rating"),
-        "7,,Late,,,maybe": Rejected("unreadable solved state"),
-        f"{'8' * 256},,Late,,,": Rejected("id, name or label over 255 characters"),
+        ",,Late,,soon,": Incoming("Late", left_out=("unreadable date",)),
+        ",,Late,good,,maybe": Incoming("Late", left_out=("unreadable rating", "unreadable solved state")),
+        f"{'8' * 256},,Late,,,": Rejected("id over 255 characters"),
         "5.7E+17,,Late,,,": Rejected("id rounded by a spreadsheet"),
         "Total,,,4,,": Rejected("totals row"),
     }
@@ -147,7 +146,7 @@ def test_a_moment_reads_the_same_in_any_spelling(value):
     "value", ["March 2024", "14:30", "2024", "31/02/2024", "2024-03-25 14:30 IST", "3/4", "0001-01-01"]
 )
 def test_a_partial_or_impossible_date_is_never_completed_by_guessing(value):
-    assert read("text\tcreated_at", f"Late\t{value}") == [Rejected("unreadable date")]
+    assert read("text\tcreated_at", f"Late\t{value}") == [Incoming("Late", left_out=("unreadable date",))]
 
 
 def test_the_last_row_can_settle_the_order_of_day_and_month():
