@@ -1,11 +1,10 @@
-from urllib.parse import urlencode
-
 from django.db import models
 from django.db.models import Q
 from django.template.defaultfilters import floatformat
 from django.urls import reverse
 from django.utils import dateformat, timezone
 
+from core.secrets import SecretField
 from feedback.models import Message, Source
 from topics.models import SubTopic
 
@@ -65,7 +64,45 @@ class Alert(models.Model):
 
     @property
     def messages_url(self) -> str:
-        query = {"subtopic": self.subtopic_id, "since": self.started_at.isoformat()}
+        if not self.subtopic:
+            return reverse("messages", query={"source": self.name})
+        query = {
+            "subtopic": str(self.subtopic.merged_into_id or self.subtopic.pk),
+            "since": self.started_at.isoformat(),
+        }
         if self.closed_at:
-            query["until"] = self.closed_at.isoformat()
-        return f"{reverse('messages')}?{urlencode(query)}"
+            query["until"] = self.updated_at.isoformat()
+        return reverse("messages", query=query)
+
+
+class Destination(models.Model):
+    """Where alerts and the weekly digest are sent."""
+
+    class Kind(models.TextChoices):
+        EMAIL = "email", "E-mail"
+        CHAT = "chat", "Slack-style webhook"
+        WEBHOOK = "webhook", "Signed webhook"
+
+    name = models.CharField(max_length=100, unique=True)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.EMAIL)
+    recipients = models.CharField(max_length=2000, blank=True, help_text="E-mail addresses, with commas between them.")
+    url = SecretField("webhook address", blank=True, help_text="It is stored encrypted. Left empty, it stays as it is.")
+    signing_secret = SecretField(blank=True, help_text="Left empty, it stays as it is, or VoC makes the first one.")
+    gets_alerts = models.BooleanField("alerts", default=True)
+    gets_digest = models.BooleanField("weekly digest", default=True)
+
+    class Meta:
+        verbose_name = "alert destination"
+        # Without a permission to view, which analysts have for the rest of this app, only admins see them.
+        default_permissions = ["add", "change", "delete"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def addresses(self) -> list[str]:
+        return self.recipients.replace(",", " ").replace(";", " ").split()
+
+    @property
+    def outbox_name(self) -> str:
+        return f"alert destination {self.pk}"
