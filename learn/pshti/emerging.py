@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
-from learn.arrays import Indices, Matrix, unit
+from learn.arrays import Indices, Matrix, Vector, unit
 from learn.pshti import UNASSIGNED
 from learn.pshti.groups import BLOCK, fit_to_others
 
@@ -20,8 +20,8 @@ GROWTH_STEPS = 3
 USUAL_SWING = 2
 # The chance that one call on ordinary messages finds a group is held near this.
 MAX_CHANCE = 0.01
-# A member is at least this share as close to the group's centre as its core is. Chance alone would take in any
-# message that is unlike the earlier ones.
+# A member is at least this share as close to the group's seed as the seed's own messages are. Chance alone would
+# take in any message that is unlike the earlier ones.
 MIN_FIT_SHARE = 0.45
 # A group this close to a sub-topic's centre is more of that sub-topic.
 KNOWN_SIMILARITY = 0.9
@@ -37,8 +37,7 @@ def find_emerging(vectors: Matrix, centres: Matrix, earlier: Matrix) -> Indices:
 
     `vectors` are all messages of the last day, placed or not, less those that `words.is_filler`. Time is quadratic in
     them, so pass at most the latest 10,000. `earlier` are the messages before those, or a random 20,000 of them: ten
-    times as many as the recent ones are plenty. `centres` are those of the sub-topics older than a day. A group is
-    therefore found again by the next call, grown, and `identity.match_clusters` tells which it is.
+    times as many as the recent ones are plenty. `centres` are those of all sub-topics.
     """
     if len(vectors) < MIN_GROUP or not len(earlier):
         return np.full(len(vectors), UNASSIGNED)
@@ -48,8 +47,9 @@ def find_emerging(vectors: Matrix, centres: Matrix, earlier: Matrix) -> Indices:
         return groups[positions]
 
     # What all messages share, such as the product's name, would hide what sets a subject apart.
-    usual = earlier.mean(axis=0)
-    recent, earlier = unit(distinct - usual), unit(earlier - usual)
+    # It is projected out, as subtracting it would make all foreign subjects look alike.
+    usual = unit(earlier.mean(axis=0))
+    recent, earlier = (unit(rows - np.outer(rows @ usual, usual)) for rows in (distinct, earlier))
     balls = [_grown(seed, recent, earlier) for seed in _seeds(recent, earlier)]
 
     taken = np.zeros(len(distinct), dtype=bool)
@@ -79,17 +79,25 @@ def _seeds(recent: Matrix, earlier: Matrix) -> Indices:
 def _grown(rows: Indices, recent: Matrix, earlier: Matrix) -> Ball:
     """Centre a ball on the rows, give it the radius that is least likely by chance, and repeat."""
     recent_share = USUAL_SWING * len(recent) / (USUAL_SWING * len(recent) + len(earlier))
+    # Reach is measured from the seed, or the centre could drift to a point between two subjects.
+    seed_fit = _fit_to(rows, recent)
+    within_reach = seed_fit >= MIN_FIT_SHARE * seed_fit[rows].mean()
+    sizes = np.arange(MIN_GROUP, np.count_nonzero(within_reach) + 1)
+    if not len(sizes):
+        return Ball(rows, 1.0)
     for _ in range(GROWTH_STEPS):
         centre = unit(recent[rows].sum(axis=0))
-        fit = recent @ centre
-        fit[rows] = fit_to_others(recent[rows], np.zeros_like(rows))
+        fit = np.where(within_reach, _fit_to(rows, recent), -1)
         order = np.argsort(-fit, kind="stable")
-        least_fit = MIN_FIT_SHARE * fit[order[:MIN_GROUP]].mean()
-        sizes = np.arange(MIN_GROUP, np.count_nonzero(fit >= least_fit) + 1)
-        if not len(sizes):
-            return Ball(rows, 1.0)
         earlier_inside = len(earlier) - np.searchsorted(np.sort(earlier @ centre), fit[order[sizes - 1]])
         chances = bdtrc(sizes - 1, sizes + earlier_inside, recent_share)
         # A flood makes many chances too small for a float, and the widest of those balls is the right one.
         rows = order[: sizes[chances == chances.min()].max()]
     return Ball(rows, float(chances.min()))
+
+
+def _fit_to(rows: Indices, recent: Matrix) -> Vector:
+    """Each message's cosine to the centre of the rows, leaving itself out."""
+    fit = recent @ unit(recent[rows].sum(axis=0))
+    fit[rows] = fit_to_others(recent[rows], np.zeros_like(rows))
+    return fit
