@@ -12,9 +12,11 @@ from feedback.cleaning import FOREIGN
 from feedback.models import Embedding, Message
 from feedback.queue import requeue
 from feedback.vectors import ENCODER, active_encoder, encode_missing, get_encoder
-from intents.models import LabelSet
-from intents.predictions import refresh_predictions
-from intents.training import activate, train_version
+from intents.material import syllabus_of
+from intents.models import LabelSet, TrainedModel
+from intents.predictions import MODELS, refresh_predictions
+from intents.training import train_version
+from intents.versions import activate
 from topics.runs import cluster
 
 
@@ -31,9 +33,12 @@ def change_encoder(encoder: str) -> Summary:
     multilingual = get_encoder(encoder).multilingual
     encode_missing(encoder)
     encode_articles(encoder)
-    versions = [train_version(label_set, encoder) for label_set in LabelSet.objects.filter(versions__active=True)]
+    in_use = LabelSet.objects.filter(versions__active=True)
+    versions = [train_version(label_set, encoder) for label_set in in_use if len(syllabus_of(label_set).labels) > 1]
     with transaction.atomic():
         state.put(ENCODER, encoder)
+        TrainedModel.objects.update(active=False, pinned=False)  # None of them can read the new vectors.
+        state.touch(MODELS)
         for version in versions:
             activate(version)
 

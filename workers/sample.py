@@ -26,10 +26,12 @@ from feedback.files import Table
 from feedback.incoming import Incoming
 from feedback.models import Message, Source
 from feedback.vectors import active_encoder
+from insights.alerts.watching import watch_subtopics
 from intents.labels import define_labels, find_label_set
 from intents.models import TOPIC, Label, TrainedModel
 from intents.predictions import MODELS
-from intents.training import is_due, train
+from intents.retraining import is_due
+from intents.training import train
 from topics.models import SubTopic
 from topics.placement import SUBTOPICS
 from topics.runs import cluster
@@ -56,6 +58,7 @@ def load() -> Summary:
         jobs.run_now("train", train, TOPIC)
     jobs.run_now("suggest", refresh_suggestions)
     clustered = jobs.run_now("cluster", cluster)
+    watch_subtopics(timezone.now())
     articles = Article.objects.filter(site__is_sample=True).count()
     return {"messages": source.messages.count(), "articles": articles, "subtopics": clustered["subtopics"]}
 
@@ -73,7 +76,7 @@ def remove() -> Summary:
         Source.objects.filter(is_sample=True).delete()
         HelpSite.objects.filter(is_sample=True).delete()
         TrainedModel.objects.filter(from_sample=True).delete()
-        Label.objects.filter(from_sample=True).delete()
+        Label.with_retired.filter(from_sample=True).delete()
         for revision in (MODELS, SUBTOPICS, LIBRARY):
             state.touch(revision)
     if is_due(find_label_set(TOPIC)):

@@ -10,6 +10,7 @@ urlpatterns = [
     path("feedback/<int:id>/", FeedbackDetail.as_view(), name="api-result"),
     path("analyze/", Analyze.as_view(), name="api-analyze"),
     path("", include("voc_site.api.insights")),
+    path("", include("voc_site.api.alerts")),
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", login_required(SpectacularSwaggerView.as_view()), name="api-docs"),
     path("", RedirectView.as_view(pattern_name="api-docs")),

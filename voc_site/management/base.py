@@ -108,11 +108,12 @@ def open_table(path: Path) -> Iterator["Table"]:
 def prepare_models() -> None:
     """A command answers with the encoder that the settings name, so it finishes a change of encoder first."""
     from assist.analysis import current_analyzer
-    from workers import encoders
+    from workers import encoders, labelling
 
     if encoders.is_due():
         jobs.run_now("change_encoder", encoders.change_encoder, settings.VOC_ENCODER)
     current_analyzer()
+    labelling.repair_models()
 
 
 def finish_pending() -> None:
