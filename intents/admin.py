@@ -1,29 +1,16 @@
+"""The stored rows, to look at. Changes go through the label pages, which keep tags and models in step."""
+
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from unfold.admin import TabularInline
 
-from core import jobs
-from core.admin_base import Admin, ReadOnlyAdmin
-from intents.models import Annotation, Label, LabelSet, Prediction, Tag, TrainedModel
-
-
-class LabelInline(TabularInline):
-    model = Label
-    extra = 1
+from core.admin_base import ReadOnlyAdmin
+from intents.models import Annotation, LabelSet, Prediction, Tag, TrainedModel
 
 
 @admin.register(LabelSet)
-class LabelSetAdmin(Admin):
-    list_display = ["name", "multi_label", "target_precision"]
-    inlines = [LabelInline]
-    actions = ["train"]
-
-    @admin.action(description="Train", permissions=["change"])
-    def train(self, request: HttpRequest, label_sets: QuerySet[LabelSet]) -> None:
-        for label_set in label_sets:
-            jobs.enqueue("train", label_set.name)
-        self.message_user(request, "The training has been asked for; follow it under Jobs.")
+class LabelSetAdmin(ReadOnlyAdmin):
+    list_display = ["name", "multi_label", "required_annotators", "target_precision"]
 
 
 @admin.register(Annotation)
@@ -31,11 +18,16 @@ class AnnotationAdmin(ReadOnlyAdmin):
     list_display = ["message", "label_set", "label", "rater", "origin", "created_at"]
     list_filter = ["label_set", "origin"]
     list_select_related = ["message", "label_set", "label"]
+    search_fields = ["rater", "label__name"]
 
 
 @admin.register(TrainedModel)
 class TrainedModelAdmin(ReadOnlyAdmin):
-    list_display = ["__str__", "active", "labelled", "measured", "created_at"]
+    list_display = ["__str__", "active", "pinned", "labelled", "measured", "created_at"]
+    list_filter = ["label_set", "active"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[TrainedModel]:
+        return TrainedModel.objects.select_related("label_set").defer("weights")
 
 
 @admin.register(Prediction)

@@ -1,21 +1,26 @@
 """Run the active models, and store what they say."""
 
 import json
+import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 
-from core import bulk, progress
-from core.errors import Refusal
+from core import bulk, jobs, progress, state
 from feedback.models import Message
 from feedback.queue import lock_finished
 from feedback.vectors import encoded_pages
-from intents.models import Prediction, TrainedModel
+from intents.labels import successors
+from intents.models import LabelSet, Prediction, TrainedModel
 from intents.tags import Ranked, Ranking, retag
-from learn.classifier import Classifier, Features, ModelFileError
+from learn.classifier import Classifier, Features, ModelFileError, Scores
+
+logger = logging.getLogger(__name__)
 
 MODELS = "models"  # The revision that changes with any active model.
 SHOWN_LABELS = 3
@@ -26,12 +31,20 @@ class LoadedModel:
     id: int
     label_set_id: int
     label_set: str
-    label_ids: list[int]
+    label_ids: list[int]  # Those in use now, which can be fewer than it was trained on.
+    columns: list[list[int]]  # For each of them its own column, and those of the labels merged into it since.
     classifier: Classifier
+
+    def scores(self, features: Features) -> Scores:
+        probabilities, confident = self.classifier.predict(features)
+        if len(self.columns) < probabilities.shape[1]:
+            probabilities = np.stack([probabilities[:, group].max(axis=1) for group in self.columns], axis=1)
+            confident = np.stack([confident[:, group].any(axis=1) for group in self.columns], axis=1)
+        return Scores(probabilities, confident)
 
     def rank(self, features: Features) -> list[Ranking]:
         """For each text its top three labels, and every further confident one."""
-        probabilities, confident = self.classifier.predict(features)
+        probabilities, confident = self.scores(features)
         order = np.argsort(-probabilities, axis=1, kind="stable")
         confident = np.take_along_axis(confident, order, axis=1)
         rows, places = np.nonzero(confident | (np.arange(order.shape[1]) < SHOWN_LABELS))
@@ -44,17 +57,30 @@ class LoadedModel:
         return rankings
 
 
-def load_model(model: TrainedModel) -> LoadedModel:
+def load_model(model: TrainedModel) -> LoadedModel | None:
+    """None if it cannot answer. An active model whose file is unreadable is trained again."""
     try:
         classifier = Classifier.from_bytes(bytes(model.weights))
     except ModelFileError as error:
-        raise Refusal(f"The model {model} cannot be read ({error}); train {model.label_set} again.") from error
-    return LoadedModel(model.pk, model.label_set_id, model.label_set.name, model.label_ids, classifier)
+        logger.warning("The model %s is not used. %s", model, error)
+        TrainedModel.objects.filter(pk=model.pk, file=TrainedModel.File.KEPT).update(file=TrainedModel.File.UNREADABLE)
+        if model.active:
+            jobs.enqueue_due("train", model.label_set.name, scheduled=True)
+        return None
+    successor = successors(model.label_set_id)
+    columns = defaultdict(list)
+    for column, label_id in enumerate(model.label_ids):
+        if label_id in successor:
+            columns[successor[label_id]].append(column)
+    if len(columns) < 2:
+        return None
+    return LoadedModel(model.pk, model.label_set_id, model.label_set.name, [*columns], [*columns.values()], classifier)
 
 
 @lru_cache(maxsize=1)
 def active_models(revision: str | None) -> list[LoadedModel]:
-    return [load_model(model) for model in TrainedModel.objects.filter(active=True).select_related("label_set")]
+    """Without those that cannot answer: the other sets, the sub-topics and the articles need not wait for them."""
+    return list(filter(None, map(load_model, TrainedModel.objects.filter(active=True).select_related("label_set"))))
 
 
 def insert_predictions(model: LoadedModel, message_ids: Sequence[int], rankings: Sequence[Ranking]) -> None:
@@ -67,14 +93,42 @@ def insert_predictions(model: LoadedModel, message_ids: Sequence[int], rankings:
 
 def refresh_predictions(version: TrainedModel) -> None:
     """Give every message this model's answer. After an interruption it carries on where it stopped."""
-    model = load_model(version)
-    stale = Message.objects.filter(status=Message.Status.DONE).exclude(predictions__model=version)
-    advance = progress.begin(f"Updating {model.label_set} labels", stale.count())
-    for page in encoded_pages(stale, version.encoder):
+    _predict(version, Message.objects.exclude(predictions__model=version))
+
+
+def retag_set(label_set: LabelSet) -> None:
+    """Work out a set's predictions and tags afresh, after its labels, its rules or its active version changed."""
+    version = label_set.versions.filter(active=True).first()
+    if version and load_model(version):
+        _predict(version, Message.objects.all())
+    elif version and label_set.versions.filter(pk=version.pk, file=TrainedModel.File.KEPT).exists():
+        _withdraw(version)  # Too few of its labels are left.
+    for page in bulk.pages(Message.objects.filter(pk__in=label_set.annotations.values("message"))):
+        retag([pk for (pk,) in page])
+
+
+def _predict(version: TrainedModel, messages: QuerySet[Message]) -> None:
+    if (model := load_model(version)) is None:
+        return
+    finished = messages.filter(status=Message.Status.DONE)
+    advance = progress.begin(f"Updating {model.label_set} labels", finished.count())
+    for page in encoded_pages(finished, version.encoder):
         rankings = dict(zip(page.ids, model.rank(Features(page.texts, page.vectors)), strict=True))
         with transaction.atomic():
             ids = sorted(lock_finished(page.ids))
+            if not TrainedModel.objects.filter(pk=version.pk, active=True).exists():
+                return  # Another version has taken over, and has a job of its own.
             Prediction.objects.filter(message__in=ids, label_set=model.label_set_id).delete()
             insert_predictions(model, ids, [rankings[pk] for pk in ids])
             retag(ids)
         advance(len(page.ids))
+
+
+def _withdraw(version: TrainedModel) -> None:
+    with transaction.atomic():
+        TrainedModel.objects.filter(pk=version.pk).update(active=False, pinned=False)
+        state.touch(MODELS)
+    for page in bulk.pages(Prediction.objects.filter(label_set=version.label_set_id), "message"):
+        with transaction.atomic():
+            Prediction.objects.filter(pk__in=[pk for pk, _ in page]).delete()
+            retag([message_id for _, message_id in page])

@@ -1,6 +1,8 @@
 """The label sets that every install starts with, and the model-written examples that train two of them."""
 
 import csv
+import hashlib
+from functools import cache
 from pathlib import Path
 
 from intents.models import INTENT, SENTIMENT, TOPIC, Label, LabelSet
@@ -33,6 +35,11 @@ def create_label_sets() -> None:
             Label(label_set=label_set, name=name, description=description, shipped_as=name)
             for name, description in DEFINITIONS[label_set.name].items()
         )
+
+
+@cache
+def shipped_digest(label_set: str) -> str:
+    return hashlib.sha256(repr(shipped_examples(label_set)).encode()).hexdigest()
 
 
 def shipped_examples(label_set: str) -> list[tuple[str, str]]:

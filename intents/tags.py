@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from core import bulk
-from feedback.models import Message
+from feedback.exclusions import counted
 from intents.models import Label, Prediction, Tag
 from intents.verdicts import Verdict, verdicts_on
 
@@ -36,7 +36,7 @@ def stored_rankings(message_ids: Collection[int]) -> Rankings:
 def retag(message_ids: Collection[int]) -> None:
     """Bring these messages' tags into line with their annotations and predictions."""
     with transaction.atomic():
-        messages = Message.objects.filter(pk__in=message_ids).select_for_update(no_key=True).order_by("pk")
+        messages = counted().filter(pk__in=message_ids).select_for_update(no_key=True).order_by("pk")
         existing = list(messages.values_list("pk", flat=True))
         write_tags(existing, stored_rankings(existing))
 

@@ -1,79 +1,51 @@
-"""Train a label set's model, and decide which version answers."""
+"""Train a label set's model."""
 
 from django.db import transaction
 from django.db.models import Max
 
-from core import jobs, progress, state
+from core import jobs, progress
 from core.errors import Refusal
 from core.jobs import Summary
 from feedback.vectors import active_encoder
 from intents import material as materials
-from intents.labels import find_label_set
+from intents.held_out import store_held_out
+from intents.labels import find_label_set, lock
 from intents.models import LabelSet, TrainedModel
-from intents.predictions import MODELS, refresh_predictions
+from intents.predictions import load_model, refresh_predictions
+from intents.retraining import is_due, mark_of
 from intents.shipped import DEFINITIONS
+from intents.versions import activate, activate_unless_held_back, active_version, prune
 from learn.classifier import TrainingError
 
-MIN_NEW_LABELS = 10
-MIN_NEW_SHARE = 0.05
-TOLERATED_LOSS = 0.02  # Two versions are measured on different rows, so a smaller drop is noise.
+__all__ = ["activate", "is_due", "train", "train_shipped_sets", "train_version"]
 
 
-def train(name: str, *, scheduled: bool = False) -> Summary:
+def train(name: str, *, scheduled: bool = False, despite_pin: bool = False) -> Summary:
     """Train, evaluate, activate, and update the stored predictions."""
     label_set = find_label_set(name)
-    current = label_set.versions.filter(active=True).first()
-    version = train_version(label_set, active_encoder())
-    if not (scheduled and current and _is_worse(version, current)):
+    encoder = active_encoder()
+    mark = mark_of(materials.syllabus_of(label_set), encoder)
+    version = train_version(label_set, encoder)
+    if despite_pin:
         activate(version)
-        refresh_predictions(version)
+    else:
+        activate_unless_held_back(version, scheduled=scheduled)
+    if current := active_version(label_set):
+        refresh_predictions(current)
+    # Only now, so that the schedule takes up a training that was cut short.
+    LabelSet.objects.filter(pk=label_set.pk).update(last_training=mark)
+    prune(label_set)
     return _summary(version)
 
 
 def train_version(label_set: LabelSet, encoder: str) -> TrainedModel:
     """A model for the set as it is now: a new version, unless one was trained on just the same."""
-    from learn.classifier import training  # Too heavy for the processes that only serve.
-
-    material = materials.gather(label_set)
-    if len(material.labels) < 2:
-        raise Refusal(f"Training needs at least two labels, and {label_set} has {len(material.labels)}.")
-    fingerprint = material.fingerprint(encoder)
-    if same := label_set.versions.filter(fingerprint=fingerprint).first():
-        return same
-
-    progress.begin(f"Training {label_set}")
-    message_ids, labelled = materials.labelled_examples(material, encoder)
-    try:
-        classifier, evaluation = training.train(
-            label_count=len(material.labels),
-            definitions=materials.definition_examples(material, encoder),
-            labelled=labelled,
-            shipped=materials.encoded_shipped(material, encoder),
-            unlabelled=materials.unlabelled_features(material, encoder),
-            multi_label=label_set.multi_label,
-            target_precision=label_set.target_precision,
-        )
-    except TrainingError as error:
-        raise Refusal(str(error)) from error
-    return label_set.versions.create(
-        version=label_set.versions.aggregate(last=Max("version", default=0))["last"] + 1,
-        encoder=encoder,
-        label_ids=[label.pk for label in material.labels],
-        weights=classifier.to_bytes(),
-        fingerprint=fingerprint,
-        labelled=len(message_ids),
-        measured=classifier.measured,
-        evaluation=evaluation.summary() if evaluation else None,
-        from_sample=material.from_sample,
-    )
-
-
-def activate(version: TrainedModel) -> None:
-    with transaction.atomic():
-        version.label_set.versions.filter(active=True).update(active=False)
-        version.active = True
-        version.save(update_fields=["active"])
-        state.touch(MODELS)
+    syllabus = materials.syllabus_of(label_set)
+    if len(syllabus.labels) < 2:
+        raise Refusal(f"Training needs at least two labels, and {label_set} has {len(syllabus.labels)}.")
+    material = materials.gather(syllabus)
+    same = label_set.versions.filter(fingerprint=material.fingerprint(encoder), file=TrainedModel.File.KEPT).first()
+    return same if same and load_model(same) else _new_version(material, encoder)
 
 
 def train_shipped_sets() -> None:
@@ -82,21 +54,44 @@ def train_shipped_sets() -> None:
         jobs.run_now("train", train, label_set.name)
 
 
-def is_due(label_set: LabelSet) -> bool:
-    """Whether the labels have changed, or enough messages have been labelled, since the last training."""
-    material = materials.gather(label_set)
-    latest = label_set.versions.defer("weights").order_by("version").last()
-    if len(material.labels) < 2:
-        return False
-    if latest is None or latest.label_ids != [label.pk for label in material.labels]:
-        return True
-    return abs(len(material.verdicts) - latest.labelled) >= max(MIN_NEW_LABELS, MIN_NEW_SHARE * latest.labelled)
+def _new_version(material: materials.Material, encoder: str) -> TrainedModel:
+    from learn.classifier import training  # Too heavy for the processes that only serve.
 
+    syllabus, label_set = material.syllabus, material.syllabus.label_set
+    progress.begin(f"Training {label_set}")
+    message_ids, labelled = materials.labelled_examples(material, encoder)
+    try:
+        classifier, evaluation = training.train(
+            label_count=len(syllabus.labels),
+            definitions=materials.definition_examples(syllabus, encoder),
+            labelled=labelled,
+            shipped=materials.encoded_shipped(syllabus, encoder),
+            unlabelled=materials.unlabelled_features(material, encoder),
+            multi_label=label_set.multi_label,
+            target_precision=label_set.target_precision,
+        )
+    except TrainingError as error:
+        raise Refusal(str(error)) from error
 
-def _is_worse(version: TrainedModel, current: TrainedModel) -> bool:
-    if version.label_ids != current.label_ids or not (version.evaluation and current.evaluation):
-        return False
-    return bool(version.evaluation["accuracy_at_1"] < current.evaluation["accuracy_at_1"] - TOLERATED_LOSS)
+    version = TrainedModel(
+        label_set=label_set,
+        encoder=encoder,
+        label_ids=[label.pk for label in syllabus.labels],
+        weights=classifier.to_bytes(),
+        fingerprint=material.fingerprint(encoder),
+        setup=syllabus.digest(encoder),
+        labelled=len(message_ids),
+        measured=classifier.measured,
+        evaluation=evaluation.summary() if evaluation else None,
+        from_sample=syllabus.from_sample,
+    )
+    with transaction.atomic():
+        lock(label_set)
+        version.version = label_set.versions.aggregate(last=Max("version", default=0))["last"] + 1
+        version.save()
+    if evaluation:
+        store_held_out(version, evaluation, message_ids)
+    return version
 
 
 def _summary(version: TrainedModel) -> Summary:

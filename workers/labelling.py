@@ -1,24 +1,78 @@
-"""Training jobs."""
+"""Jobs on label sets: training, ordering the annotation queue, and following changes to labels."""
 
-from core import jobs
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from core import jobs, state
 from core.jobs import Summary, Work
 from feedback.models import Message
 from intents import training
-from intents.models import TOPIC, LabelSet
-from topics.placement import follow_topics
+from intents.labels import find_label_set
+from intents.models import TOPIC, Annotation, Label, LabelSet, TrainedModel
+from intents.ordering import order_queue
+from intents.predictions import retag_set
+from topics.members import retire
+from topics.models import SubTopic
+from topics.placement import SUBTOPICS, follow_topics
+
+RECENTLY = timedelta(hours=1)  # Many regular checks long, since a long job delays them.
 
 
-def train_set(name: str, *, scheduled: bool = False) -> Summary:
-    summary = training.train(name, scheduled=scheduled)
-    if summary["label_set"] == TOPIC:
-        follow_topics(Message.objects.all())
+def train_set(name: str, *, scheduled: bool = False, despite_pin: bool = False) -> Summary:
+    summary = training.train(name, scheduled=scheduled, despite_pin=despite_pin)
+    label_set = find_label_set(name)
+    _update_subtopics(label_set)
+    if label_set.queue_items.exists():
+        jobs.enqueue("order_queue", label_set.name)
     return summary
+
+
+def retag(name: str) -> Summary:
+    label_set = find_label_set(name)
+    retag_set(label_set)
+    _update_subtopics(label_set)
+    return {"label_set": label_set.name}
+
+
+def reorder(name: str) -> Summary:
+    """A new model, once enough answers are new, then orders the queue again."""
+    label_set = find_label_set(name)
+    _train_if_due(label_set)
+    return order_queue(label_set)
+
+
+def repair_models() -> None:
+    """For a command, which has no worker to leave it to: train again what turned out to be unreadable."""
+    unreadable = TrainedModel.objects.filter(active=True, file=TrainedModel.File.UNREADABLE)
+    for label_set in filter(training.is_due, LabelSet.objects.filter(versions__in=unreadable)):
+        jobs.run_now("train", train_set, label_set.name, scheduled=True)
 
 
 def keep_up() -> None:
     for label_set in LabelSet.objects.all():
-        if training.is_due(label_set):
-            jobs.enqueue_due("train", label_set.name, scheduled=True)
+        _train_if_due(label_set)
+    answers = Annotation.objects.filter(label_set__name=TOPIC, created_at__gt=timezone.now() - RECENTLY)
+    follow_topics(Message.objects.filter(pk__in=answers.exclude(origin=Annotation.Origin.IMPORT).values("message")))
 
 
-WORK: dict[str, Work] = {"train": train_set}
+def _train_if_due(label_set: LabelSet) -> None:
+    if training.is_due(label_set):
+        jobs.enqueue_due("train", label_set.name, scheduled=True)
+
+
+def _update_subtopics(label_set: LabelSet) -> None:
+    """Those of a merged topic go along with it. Those of a retired one end, and keep their history."""
+    if label_set.name != TOPIC:
+        return
+    with transaction.atomic():
+        for label in Label.with_retired.filter(label_set=label_set).exclude(merged_into=None):
+            if label.subtopics.update(topic=label.merged_into_id):
+                state.touch(SUBTOPICS)
+        if (ended := SubTopic.objects.living().filter(topic__retired=True)).exists():
+            retire(ended)
+    follow_topics(Message.objects.all())
+
+
+WORK: dict[str, Work] = {"train": train_set, "retag": retag, "order_queue": reorder}

@@ -19,4 +19,4 @@ class Command(base.Command):
 
         label_set = find_label_set(options["set"])
         base.finish_pending()
-        return jobs.run_now("train", train_set, label_set.name)
+        return jobs.run_now("train", train_set, label_set.name, despite_pin=True)
