@@ -20,10 +20,10 @@ RARE_LABEL_LIFT = 0.1
 LOWEST_THRESHOLD = 0.5
 # Fewer held-out labels than this cannot tell a precision of 90% from one of 80%.
 MIN_TO_MEASURE = 50
-# A text is unfamiliar if it is further from every example than all but this share of the examples are from each other.
-UNFAMILIAR_SHARE = 0.05
-# Examples that are much alike, or very few, would put that limit anywhere. These cosines bound it.
-FAMILIAR_RANGE = (0.2, 0.55)
+# A text is unfamiliar if it is less familiar than all but this share of the held-out examples.
+UNFAMILIAR_SHARE = 0.06
+# Examples that are much alike, or very few, would put that limit anywhere.
+FAMILIAR_RANGE = (0.6, 1.2)
 
 
 def calibrate(scores: Matrix, targets: Matrix, weights: Vector, counts: Vector, *, exclusive: bool) -> Calibration:
@@ -76,13 +76,13 @@ def nearest_other(scorer: Scorer, vectors: Matrix) -> Vector:
 
 
 def choose_confidence(
-    probabilities: Matrix, truth: Mask, nearest: Vector, familiar: float, target_precision: float
+    probabilities: Matrix, truth: Mask, familiarities: Vector, familiar: float, target_precision: float
 ) -> Confidence:
     """The lowest threshold that meets the target on held-out rows, with one standard error to spare."""
     if len(truth) < MIN_TO_MEASURE:
         # Cautious: each prediction must reach the target by itself, not only on average.
         return Confidence(max(LOWEST_THRESHOLD, target_precision), familiar, measured=False)
-    candidates = Confidence(LOWEST_THRESHOLD, familiar, measured=True).judge(probabilities, nearest)
+    candidates = Confidence(LOWEST_THRESHOLD, familiar, measured=True).judge(probabilities, familiarities)
     order = np.argsort(-probabilities[candidates], kind="stable")
     taken = np.arange(1, len(order) + 1)
     precision = np.cumsum(truth[candidates][order]) / taken
@@ -92,7 +92,7 @@ def choose_confidence(
     return Confidence(float(thresholds[enough[-1] + 1]) if len(enough) else 1.0, familiar, measured=True)
 
 
-def familiar_from(nearest: Vector) -> float:
-    if len(nearest) < MIN_TO_MEASURE:
+def familiar_from(familiarities: Vector) -> float:
+    if len(familiarities) < MIN_TO_MEASURE:
         return FAMILIAR_RANGE[0]
-    return float(np.clip(np.quantile(nearest, UNFAMILIAR_SHARE), *FAMILIAR_RANGE))
+    return float(np.clip(np.quantile(familiarities, UNFAMILIAR_SHARE), *FAMILIAR_RANGE))

@@ -124,15 +124,20 @@ def best_rivals(scores: Matrix) -> Matrix:
     return np.where(scores == first[:, None], second[:, None], first[:, None])
 
 
+def familiarity(scores: Matrix, nearest: Vector) -> Vector:
+    """How like the examples each text is. Probabilities cannot tell: a label may win only because all others lose."""
+    return np.asarray(nearest + scores.max(axis=1))
+
+
 class Confidence(NamedTuple):
-    """A label is confident from `threshold` up, on a text that is at least `familiar` to some example."""
+    """A label is confident from `threshold` up, on a text whose familiarity is at least `familiar`."""
 
     threshold: float
     familiar: float
     measured: bool
 
-    def judge(self, probabilities: Matrix, nearest: Vector) -> Mask:
-        return (probabilities > self.threshold) & (nearest >= self.familiar)[:, None]
+    def judge(self, probabilities: Matrix, familiarities: Vector) -> Mask:
+        return (probabilities > self.threshold) & (familiarities >= self.familiar)[:, None]
 
 
 @dataclass(frozen=True)
@@ -149,7 +154,7 @@ class Classifier:
     def predict(self, features: Features) -> Scores:
         scores, nearest = self.scorer.score(features)
         probabilities = self.calibration.probabilities(scores)
-        return Scores(probabilities, self.confidence.judge(probabilities, nearest))
+        return Scores(probabilities, self.confidence.judge(probabilities, familiarity(scores, nearest)))
 
     def to_bytes(self) -> bytes:
         settings = {

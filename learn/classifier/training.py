@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learn.arrays import Indices, Mask, Matrix
+from learn.arrays import Mask, Matrix, Vector
 from learn.classifier import ridge
 from learn.classifier.calibration import (
     MIN_TO_MEASURE,
@@ -17,7 +17,7 @@ from learn.classifier.calibration import (
 from learn.classifier.evaluation import CurvePoint, Evaluation, accuracy_at
 from learn.classifier.examples import Examples, Lessons, TrainingError, distinct_lessons, indicators, joined
 from learn.classifier.features import Features
-from learn.classifier.model import Calibration, Classifier
+from learn.classifier.model import Calibration, Classifier, familiarity
 from learn.classifier.self_training import guessed_lessons
 
 # Topics lie mostly in meaning; intents, opinions and the asides of long reviews lie more in wording. The user's labels
@@ -94,9 +94,9 @@ def train(
     test_rows = own_rows[places[is_test]]
     truth = indicators([labelled.labels[row] for row in test_rows], label_count)
     probabilities = calibration.probabilities(fit.held_out[is_test])
-    nearest = nearest_other(fit.scorer, lessons.vectors[fit.rows])
-    familiar = familiar_from(nearest)
-    confidence = choose_confidence(probabilities, truth, nearest[is_test], familiar, target_precision)
+    familiarities = familiarity(fit.held_out, nearest_other(fit.scorer, lessons.vectors[fit.rows]))
+    familiar = familiar_from(familiarities)
+    confidence = choose_confidence(probabilities, truth, familiarities[is_test], familiar, target_precision)
     # The file holds some weights in half precision. This way a model answers the same before and after it is stored.
     classifier = Classifier.from_bytes(Classifier(fit.scorer, calibration, confidence).to_bytes())
     if len(test_rows) < MIN_TO_EVALUATE:
@@ -107,7 +107,7 @@ def train(
         probabilities=probabilities,
         truth=truth,
         predicted=np.eye(label_count, dtype=bool)[probabilities.argmax(axis=1)] if exclusive else probabilities >= 0.5,
-        confident=confidence.judge(probabilities, nearest[is_test]),
+        confident=confidence.judge(probabilities, familiarities[is_test]),
         multi_label=not exclusive,
         threshold=confidence.threshold,
         learning_curve=learning_curve(sources, own, recipe, calibration, probabilities, truth),
@@ -130,7 +130,8 @@ def best_recipe(lessons: Lessons, own_count: int, *, exclusive: bool) -> ridge.R
     return min(RECIPES, key=loss)
 
 
-def capped(rows: Mask) -> Matrix:
+def capped(rows: Mask) -> Vector:
+    """Weights for these rows that add up to UNREPRESENTATIVE_WORTH at most."""
     return (rows * min(1, UNREPRESENTATIVE_WORTH / max(rows.sum(), 1))).astype(np.float32)
 
 
@@ -143,7 +144,7 @@ def learning_curve(
     """
     tested = min(CURVE_TEST_ROWS, len(truth), len(own) // 2)
     test = own.features(np.arange(len(own) - tested, len(own)))
-    others: Indices = np.random.default_rng(0).permutation(len(own) - tested)
+    others = np.random.default_rng(0).permutation(len(own) - tested)
     points = []
     for share in CURVE_SHARES:
         size = int(share * min(len(own), CURVE_MAX_LABELS))
