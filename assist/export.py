@@ -17,22 +17,25 @@ RESULT_COLUMNS = ("id", "source", "external_id", "created_at", "subject", "text"
 FACT_COLUMNS = ("channel", "customer", "rating", "solved", "resolved_at", "fields")
 FINDING_COLUMNS = ("subtopics", "subtopic_ids", "suggested_articles", "suggested_urls")
 
+Table = tuple[list[str], Iterable[list[Cell]]]  # A header, and rows that are made as they are read.
+
 
 def export(messages: QuerySet[Message], file: IO[bytes], file_format: str) -> None:
     """Oldest first. A message without a date takes its place by when it was received."""
-    ids = messages.order_by(Coalesce("created_at", "received_at"), "pk").values_list("pk", flat=True)
-    pairs = _with_results(ids.iterator())
+    ids = messages.order_by(Coalesce("created_at", "received_at"), "pk").values_list("pk", flat=True).iterator()
     if file_format == "jsonl":
-        file.writelines(json_line(result) for _, result in pairs)
-        return
+        file.writelines(json_line(result) for _, result in with_results(ids))
+    elif file_format == "csv":
+        file.writelines(csv_parts(*results_table(ids)))
+    else:
+        write_xlsx(file, *results_table(ids))
+
+
+def results_table(message_ids: Iterable[int]) -> Table:
     label_sets = list(LabelSet.objects.values_list("name", flat=True))
     label_columns = [f"{name}{suffix}" for name in label_sets for suffix in ("", "_score", "_confident")]
     header = [*RESULT_COLUMNS, *label_columns, *FINDING_COLUMNS, *FACT_COLUMNS]
-    rows = (_row(message, result, label_sets) for message, result in pairs)
-    if file_format == "csv":
-        file.writelines(csv_parts(header, rows))
-    else:
-        write_xlsx(file, header, rows)
+    return header, (_row(message, result, label_sets) for message, result in with_results(message_ids))
 
 
 def json_line(result: Result) -> bytes:
@@ -41,7 +44,8 @@ def json_line(result: Result) -> bytes:
     return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").encode() + b"\n"
 
 
-def _with_results(message_ids: Iterable[int]) -> Iterator[tuple[Message, Result]]:
+def with_results(message_ids: Iterable[int]) -> Iterator[tuple[Message, Result]]:
+    """In the order given. A message that has been erased meanwhile is left out."""
     for chunk in bulk.chunks(message_ids):
         found = Message.objects.select_related("source").defer("cleaned").in_bulk(chunk)
         messages = [found[pk] for pk in chunk if pk in found]

@@ -1,18 +1,26 @@
 """Choosing messages, with the same query parameters in the API and on the pages."""
 
-from collections.abc import Callable
-from datetime import date, datetime, time
-from typing import Any
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.core.validators import RegexValidator
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.datastructures import MultiValueDict
 from django.utils.dateparse import parse_date, parse_datetime
 
+from assist import conditions
+from assist.ratings import rated_on
 from feedback.models import Message
-from intents.models import Label, Tag
 
 MAX_ID = 2**63 - 1
+MAX_FILTERS = 20  # Each can be a subquery, and a database plans only so many.
+MAX_QUERY_LENGTH = 300  # Each word is a condition, and SQLite nests a thousand at most.
+MAX_VALUE_LENGTH = 2000
+PRESET_DAYS = {"7d": 7, "30d": 30, "13w": 91, "52w": 364}  # Whole weeks, where charts count by the week.
+ALL_TIME = "all"
 
 
 class MomentField(forms.CharField):
@@ -36,31 +44,120 @@ class MomentField(forms.CharField):
         return moment if timezone.is_aware(moment) else timezone.make_aware(moment)
 
 
-def with_label(name: str) -> Exists:
-    """A label's name, or `set:name` where two sets share it."""
-    label_set, _, label = name.partition(":")
-    labels = Label.objects.filter(Q(name__iexact=name) | Q(label_set__name=label_set, name__iexact=label))
-    return Exists(Tag.objects.filter(message=OuterRef("pk"), label__in=list(labels.values_list("pk", flat=True))))
+class YesOrNoField(forms.TypedChoiceField):
+    def __init__(self, help_text: str) -> None:
+        choices = [("true", "yes"), ("false", "no")]
+        super().__init__(choices=choices, coerce="true".__eq__, required=False, help_text=help_text)
 
 
-CONDITIONS: dict[str, Callable[[Any], Q | Exists]] = {
-    "status": lambda status: Q(status=status),
-    "label": with_label,
-    "subtopic": lambda pk: Q(memberships__subtopic=pk),
+def start_of(day: date) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time.min))
+
+
+def end_of(day: date) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time.max))
+
+
+def last_days(days: int, last: date) -> tuple[datetime, datetime]:
+    return start_of(last - timedelta(days=days - 1)), end_of(last)
+
+
+def _in_preset(preset: str) -> Q:
+    return Q() if preset == ALL_TIME else Q(created_at__range=last_days(PRESET_DAYS[preset], timezone.localdate()))
+
+
+CONDITIONS: dict[str, Callable[[Any], Q]] = {
+    "period": _in_preset,
     "since": lambda moment: Q(created_at__gte=moment),
     "until": lambda moment: Q(created_at__lte=moment),
+    "source": lambda name: Q(source__name=name),
+    "channel": lambda channel: Q(channel=channel),
+    "status": lambda status: Q(status=status),
+    "reason": lambda reason: Q(reason=reason),
+    "label": conditions.with_label,
+    "subtopic": lambda pk: Q(memberships__subtopic=pk),
+    "unplaced": conditions.unplaced_in,
+    "without": conditions.without,
+    "lead": conditions.is_lead,
+    "min_rating": lambda rating: Q(rating__gte=rating),
+    "max_rating": lambda rating: Q(rating__lte=rating),
+    "scale": rated_on,
+    "solved": lambda solved: Q(solved=solved),
+    "resolved": conditions.is_timed,
+    "suggested": conditions.suggested_first,
+    "used": conditions.answered_with,
+    "field": conditions.with_field,
+    "q": conditions.with_words,
 }
 
 
+class Choice(NamedTuple):
+    """One filter in force."""
+
+    name: str
+    text: str  # As it stands in the address.
+    value: Any
+
+
+def narrow(messages: QuerySet[Message], choices: Iterable[Choice]) -> QuerySet[Message]:
+    for choice in choices:
+        messages = messages.filter(CONDITIONS[choice.name](choice.value))
+    return messages
+
+
+def _text(help_text: str, max_length: int = MAX_VALUE_LENGTH, **options: Any) -> forms.CharField:
+    return forms.CharField(max_length=max_length, required=False, help_text=help_text, **options)
+
+
+def _one_of(values: Iterable[str], help_text: str) -> forms.ChoiceField:
+    return forms.ChoiceField(choices=[(value, value) for value in values], required=False, help_text=help_text)
+
+
 class MessageFilter(forms.Form):
-    status = forms.ChoiceField(choices=Message.Status, required=False)
-    label = forms.CharField(required=False, help_text="A label's name, or `set:name`.")
-    subtopic = forms.IntegerField(min_value=1, max_value=MAX_ID, required=False, help_text="A sub-topic's id.")
+    """A message must pass every filter. Each can be given more than once, so adding one always narrows a list."""
+
+    period = _one_of([*PRESET_DAYS, ALL_TIME], "The days or weeks up to and including today.")
     since = MomentField(on_a_day=time.min, required=False, help_text="Written on or after this ISO date or time.")
     until = MomentField(on_a_day=time.max, required=False, help_text="Written on or before this ISO date or time.")
+    source = _text("A source's name.")
+    channel = _text("A channel, such as `chat`.")
+    status = forms.ChoiceField(choices=Message.Status, required=False)
+    reason = _text("Why it was skipped, such as `unsupported language`.")
+    label = _text("A label's name, or `set:name`.")
+    subtopic = forms.IntegerField(min_value=1, max_value=MAX_ID, required=False, help_text="A sub-topic's id.")
+    unplaced = forms.IntegerField(
+        min_value=1, max_value=MAX_ID, required=False, help_text="A topic's id: its messages that fit no sub-topic."
+    )
+    without = _one_of(["date", "topic", "subtopic"], "Messages that have none.")
+    lead = YesOrNoField("Confidently a buying intent or a pricing query.")
+    min_rating = forms.FloatField(required=False, help_text="Rated this or higher.")
+    max_rating = forms.FloatField(required=False, help_text="Rated this or lower.")
+    scale = _text("Rated on this scale, such as `nps` or `1-to-5`.")
+    solved = YesOrNoField("As the source reports it.")
+    resolved = YesOrNoField("Its time to resolve is known.")
+    suggested = _text("An article's id: it is the first suggestion.")
+    used = _text("An article's id: it answered the message.")
+    field = _text(
+        "A kept field as `name:value`.",
+        validators=[RegexValidator(":", "Give a name and a value, such as account:Acme.")],
+    )
+    q = _text("Words that must all occur, or a ticket's id, or a customer. Quotes keep a phrase.", MAX_QUERY_LENGTH)
+
+    def clean(self) -> None:
+        given = [(name, text) for name in CONDITIONS for text in self._texts(name)]
+        if len(given) > MAX_FILTERS:
+            raise forms.ValidationError(f"Use {MAX_FILTERS} filters at most.")
+        self.choices: list[Choice] = []
+        for name, text in given:
+            try:
+                self.choices.append(Choice(name, text, self.fields[name].clean(text)))
+            except forms.ValidationError as error:
+                if name not in self.errors:
+                    self.add_error(name, error)
 
     def apply(self, messages: QuerySet[Message]) -> QuerySet[Message]:
-        for name, condition in CONDITIONS.items():
-            if (value := self.cleaned_data.get(name)) not in (None, ""):
-                messages = messages.filter(condition(value))
-        return messages
+        return narrow(messages, self.choices)
+
+    def _texts(self, name: str) -> list[str]:
+        given = self.data.getlist(name) if isinstance(self.data, MultiValueDict) else [self.data.get(name, "")]
+        return [text for text in dict.fromkeys(str(value).strip() for value in given) if text]
