@@ -1,5 +1,9 @@
 """One name for each kind of channel, however a file or a sender spells it."""
 
+import unicodedata
+
+from feedback.incoming import MAX_NAME_LENGTH
+
 NPS = "nps"
 
 _SPELLINGS = {
@@ -23,4 +27,5 @@ _CHANNEL_OF = {_bare(spelling): channel for channel, listed in _SPELLINGS.items(
 
 def fold_channel(spelling: str) -> str:
     """Any other channel, such as "chat", stays as it is written."""
+    spelling = unicodedata.normalize("NFKC", spelling)[:MAX_NAME_LENGTH]
     return _CHANNEL_OF.get(_bare(spelling), spelling)

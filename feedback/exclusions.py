@@ -46,7 +46,7 @@ class Rules:
         return {(message.pk, rule) for message in messages for rule in self._met_by(message)}
 
     def _met_by(self, message: Message) -> Iterator[int]:
-        for sender in _senders(message.customer):
+        for sender in filter(None, _senders(message.customer)):
             yield from self._senders.get(sender, ())
         if not self._phrases:
             return

@@ -8,6 +8,7 @@ from django import forms
 from django.apps import apps
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Model
+from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from feedback.channels import CHANNELS, NPS
 from feedback.files import Columns, Table
@@ -45,7 +46,7 @@ def label_set_model() -> type[Model]:
 class UploadForm(forms.Form):
     file = forms.FileField(
         max_length=255,
-        widget=forms.FileInput({"data-max-bytes": MAX_UPLOAD_MB * 10**6, "data-too-large": TOO_LARGE}),
+        widget=UnfoldAdminFileFieldWidget({"data-max-bytes": MAX_UPLOAD_MB * 10**6, "data-too-large": TOO_LARGE}),
         help_text=f"CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not, up to {MAX_UPLOAD_MB} MB.",
     )
 
@@ -74,8 +75,8 @@ class PlanForm(forms.Form):
         required=False,
         choices=[
             ("", "Choose…"),
-            ("dmy", "Day first: 01/02 is 1 February"),
-            ("mdy", "Month first: 01/02 is 2 January"),
+            ("dmy", "Day first (31/12)"),
+            ("mdy", "Month first (12/31)"),
         ],
     )
     label_set = forms.CharField(

@@ -48,7 +48,7 @@ class Import(models.Model):
     digest = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
     rows = models.PositiveIntegerField(default=0)
     rows_done = models.PositiveIntegerField(default=0)  # Saved with the rows themselves: where to resume.
-    stored = models.PositiveIntegerField(default=0)
+    stored = models.PositiveIntegerField("added", default=0)
     duplicates = models.PositiveIntegerField("already stored", default=0)
     rejected = models.JSONField(default=dict, blank=True)
     left_out = models.JSONField(default=dict, blank=True)  # Cells of rows that were stored without them.
@@ -121,7 +121,7 @@ class Message(models.Model):
     key = models.CharField(max_length=MAX_NAME_LENGTH + 5, null=True, editable=False)  # noqa: DJ001
     subject = models.TextField(blank=True)
     text = models.TextField(blank=True)
-    created_at = models.DateTimeField("written", null=True, blank=True, db_index=True)
+    created_at = models.DateTimeField("written", null=True, blank=True)
     received_at = models.DateTimeField("received", default=timezone.now)
     channel = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     customer = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
@@ -140,7 +140,14 @@ class Message(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_message_per_key")]
-        indexes = [models.Index(fields=["-live", "id"], condition=Q(status="pending"), name="pending_messages")]
+        indexes = [
+            models.Index(fields=["-live", "id"], condition=Q(status="pending"), name="pending_messages"),
+            # The insight pages count from these two alone, without reading rows that are full of text.
+            models.Index(fields=["created_at", "reason", "source", "channel", "rating", "id"], name="messages_by_time"),
+            models.Index(
+                fields=["source", "created_at", "reason", "channel", "rating", "id"], name="messages_by_source"
+            ),
+        ]
 
     def __str__(self) -> str:
         return Truncator(self.subject[:200] or (self.cleaned or self.text)[:200]).chars(90) or f"Message {self.pk}"

@@ -1,7 +1,7 @@
 """A file of feedback from its rows to their results, the way back, and exclusion rules on stored messages."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from django.db import transaction
@@ -20,7 +20,8 @@ from feedback.incoming import Incoming
 from feedback.intake import Receipt, key_of
 from feedback.models import Addition, Embedding, Import, Message
 from feedback.plans import Plan
-from intents.labels import ensure_label_set, ensure_labels
+from intents.labels import ensure_label_set, ensure_labels, successors
+from intents.material import syllabus_of
 from intents.models import Annotation, Label, LabelSet, Prediction, Tag
 from intents.predictions import MODELS
 from intents.tags import retag
@@ -71,7 +72,7 @@ def _start(run: Import, table: Table, plan: Plan) -> None:
     with transaction.atomic():
         if plan.label_set:
             label_set = _label_set_for(plan.label_set, plan, found)
-            earlier = set(label_set.labels.values_list("pk", flat=True))
+            earlier = set(Label.with_retired.filter(label_set=label_set).values_list("pk", flat=True))
             run.new_label_ids = sorted(
                 {label.pk for label in ensure_labels(label_set, found.labels).values()} - earlier
             )
@@ -169,8 +170,11 @@ def undo_import(run_id: str) -> Summary:
 @transaction.atomic
 def _take_back(additions: list[Addition]) -> None:
     """`additions` come latest first."""
+    merged_into = cache(successors)
     for addition in additions:
         values = addition.values
+        if label_id := values.get("label_id"):
+            values["label_id"] = merged_into(values["label_set_id"]).get(label_id, label_id)
         if addition.kind == Kind.LINK:
             ArticleLink.objects.filter(**values).delete()
         elif addition.kind == Kind.LABEL:
@@ -188,7 +192,7 @@ def _can_return(replaced: dict[str, Any]) -> bool:
     answer = Annotation.objects.filter(**{name: replaced[name] for name in ("message_id", "label_set_id", "rater")})
     label_set = LabelSet.objects.filter(pk=replaced["label_set_id"])
     target = label_set.filter(labels=replaced["label_id"]) if replaced["label_id"] else label_set
-    return target.exists() and not answer.exists()
+    return target.exists() and not answer.exclude(origin=Annotation.Origin.CORRECTION).exists()
 
 
 def _remove_unused_labels(run: Import, label_sets: QuerySet[LabelSet]) -> None:
@@ -197,14 +201,14 @@ def _remove_unused_labels(run: Import, label_sets: QuerySet[LabelSet]) -> None:
         Label.objects.filter(pk__in=run.new_label_ids, annotations=None, description="").delete()
         for label_set in label_sets:
             if not _can_train(label_set):  # No new version will come to replace what these have learned.
-                label_set.versions.all().delete()
-                Tag.objects.filter(label__label_set=label_set, by_person=False).delete()
+                label_set.versions.filter(from_sample=False).delete()
+                jobs.enqueue("retag", label_set.name)
         state.touch(MODELS)
         state.touch(SUBTOPICS)
 
 
 def _can_train(label_set: LabelSet) -> bool:
-    return label_set.labels.count() >= 2
+    return len(syllabus_of(label_set).labels) >= 2
 
 
 def _learn_again(label_sets: QuerySet[LabelSet]) -> None:

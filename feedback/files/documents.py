@@ -17,7 +17,8 @@ MAX_DEPTH = 50  # Real exports nest a few levels deep.
 BAD_LINE = "invalid JSON"
 NOT_AN_OBJECT = "not a JSON object"
 
-_JSON_START = re.compile(r'\s*+(?:\[\s*+[\[{"\]]|\{\s*+["}])')
+# A comment or a code fence on top makes it invalid JSON, which is a better thing to hear than that it has no columns.
+_JSON_START = re.compile(r'(?:(?://|```).*\n)?\s*+(?:\[\s*+[\[{"\]]|\{\s*+["}])')
 _LINE_OF_ITS_OWN = re.compile(r"\s*+\{[^\n]*[^\s\[{,:][ \t]*+\n\s*+\{")
 _LINES_AFTER_A_BAD_ONE = re.compile(r'(?!\s*+\[|[^\n]*\[\s*\n)[^\n]*+\n\{"[^\n]*\}\n\{"')
 

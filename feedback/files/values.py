@@ -1,6 +1,7 @@
 """Ratings, solved states and lists as people spell them."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 # What databases, data frames and people put in a cell that has no value.
@@ -33,7 +34,7 @@ def is_readable(parse: Callable[[str], object], value: str) -> bool:
 
 def parse_rating(value: str) -> float:
     """The rating on its own scale: "4/5" and "4 stars" are 4. Raises ValueError if unreadable."""
-    if number := _RATING.fullmatch(value):
+    if number := _RATING.fullmatch(unicodedata.normalize("NFKC", value)):
         return float(number[1].replace(",", "."))
     if stars := _STARS.fullmatch(value.replace("\ufe0f", "")):
         return float(len(stars[1]))

@@ -30,6 +30,7 @@ def is_excluded(messages):
 def test_a_sender_is_an_address_or_a_domain_with_those_below_it(analyst):
     add_rule(analyst, "sender", "@Spam.example")
     add_rule(analyst, "sender", "noreply@shop.example")
+    add_rule(analyst, "sender", "@")
     customers = {
         "a@spam.example": True,
         "Offers <A@news.SPAM.example>": True,

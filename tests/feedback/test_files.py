@@ -194,6 +194,7 @@ def test_typed_cells_equal_their_csv_spelling_and_a_cover_sheet_is_passed_over()
         (gzip.compress(b"text\nLate\n" * 50)[:-9], "cut short"),
         (b'[{"text": "a"}, {"text": ', "invalid near item 2"),
         (b"[" * 100_000, "nested"),
+        (b'// saved\n[{"text": "a"}]', "a comment"),
         (b"[]", "no messages"),
         (b"id,text\n" + b'a","b\n' * 3_000, "unclosed quote"),
     ],

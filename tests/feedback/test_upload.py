@@ -13,6 +13,7 @@ from core import bulk, jobs
 from core.models import Job
 from feedback import import_forms, uploads
 from feedback.models import Import, Message, Source, UploadPart
+from intents.editing import merge_label
 from intents.models import Annotation, Label, Tag, TrainedModel
 from tests.helpers import BILLING, DELIVERY, as_csv, ingest, topics_file, work
 from topics.models import SubTopic
@@ -164,6 +165,14 @@ def test_undo_takes_back_only_what_the_import_gave_to_known_messages(analyst):
     assert list(ArticleLink.objects.values_list("article", flat=True)) == ["a"]
     model = TrainedModel.objects.get(label_set__name="team", active=True)
     assert (len(model.label_ids), model.labelled) == (2, 2)
+
+
+def test_undo_follows_a_label_that_has_been_merged_since(analyst):
+    ingest(as_csv(["id", "text", "label"], [[1, BILLING[0], ""], [2, BILLING[1], "billing"]]), label_set="team")
+    ingest(as_csv(["id", "text", "label"], [[1, BILLING[0], "pay"]]), label_set="team")
+    merge_label(Label.objects.get(name="pay"), Label.objects.get(name="billing"))
+    undo(analyst, Import.objects.last())
+    assert (labels_of(BILLING[0]), labels_of(BILLING[1])) == (set(), {"billing"})
 
 
 def test_an_undone_file_can_be_imported_again(analyst):
