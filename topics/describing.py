@@ -13,6 +13,8 @@ from learn.pshti.mapping import issue_of_cluster
 from learn.pshti.naming import Description, describe
 from topics.models import SubTopic
 
+LEADING_WORDS = 3
+
 
 class Portrait(NamedTuple):
     name: str
@@ -21,12 +23,21 @@ class Portrait(NamedTuple):
     description: Description
 
     def save_as(self, subtopic: SubTopic) -> None:
-        if not subtopic.renamed:
+        if not (subtopic.renamed or self._may_keep_phrase(subtopic)):
             subtopic.name = self.name
         subtopic.article_id, subtopic.keywords = self.article_id, self.description.keywords
         subtopic.encoder = active_encoder()
         subtopic.centre, subtopic.floor = pack(self.description.centre), self.description.floor
         subtopic.save()
+
+    def _may_keep_phrase(self, subtopic: SubTopic) -> bool:
+        """A few more messages can favour other wording, so a name stays while it says what the sub-topic is about."""
+        both_are_phrases = (
+            self.name == self.description.phrase and not subtopic.article_id and " / " not in subtopic.name
+        )
+        return both_are_phrases and any(
+            word in subtopic.name.lower() for word in self.description.keywords[:LEADING_WORDS]
+        )
 
 
 def portray(messages: Encoded, clusters: Indices, *, by_top_words: bool = False) -> list[Portrait]:

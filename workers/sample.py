@@ -72,6 +72,8 @@ def remove() -> Summary:
     mostly_sample = Q(from_sample__gt=F("size") / 2) | Q(size=0, created_at__gte=loaded_at)
     with transaction.atomic():
         SubTopic.objects.filter(pk__in=list(subtopics.filter(mostly_sample).values_list("pk", flat=True))).delete()
+        mixed = SubTopic.objects.filter(memberships__message__source__is_sample=True, renamed=False)
+        mixed.update(name="…")
         messages = bulk.delete(Message.objects.filter(source__is_sample=True))
         Source.objects.filter(is_sample=True).delete()
         HelpSite.objects.filter(is_sample=True).delete()

@@ -3,13 +3,13 @@
 import logging
 
 from core import jobs
-from workers import alerts, connections, encoders, labelling, library, subtopics
+from workers import alerts, connections, encoders, imports, labelling, library, subtopics
 
 logger = logging.getLogger(__name__)
 
 
 def keep_up() -> None:
-    for area in (encoders, labelling, subtopics, alerts, connections):
+    for area in (encoders, imports, labelling, subtopics, alerts, connections):
         try:
             area.keep_up()
         except Exception:  # The others still get their turn.
