@@ -7,13 +7,15 @@ import time
 from base64 import b64decode, b64encode
 from collections.abc import Collection, Mapping
 from functools import cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx
+from django.utils.crypto import constant_time_compare
 from django.utils.http import parse_http_date_safe
 
 from core.errors import Refusal
+
+if TYPE_CHECKING:  # Every command loads this module, and few of them make a call.
+    import httpx
 
 TIMEOUT_SECONDS = 15.0
 MAX_RETRY_AFTER_SECONDS = 3600.0  # A longer wish is more likely a mistake than a plan.
@@ -32,14 +34,18 @@ MEANINGS = {
 class DeliveryError(Refusal):
     """A call failed. It is `permanent` if trying again cannot help; `retry_after` is in seconds."""
 
+    status: int | None = None  # Of the answer, if there was one.
+
     def __init__(self, message: str, *, permanent: bool = False, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.permanent = permanent
         self.retry_after = retry_after
 
 
-def request(method: str, url: str, *, accept: Collection[int] = (), **options: Any) -> httpx.Response:
+def request(method: str, url: str, *, accept: Collection[int] = (), **options: Any) -> "httpx.Response":
     """Return a 2xx answer or one whose status is in `accept`. The options are those of httpx."""
+    import httpx
+
     # Errors name the host alone: the rest of an address, and the answer, can hold a secret or a customer's words.
     try:
         host = httpx.URL(url).host
@@ -55,17 +61,19 @@ def request(method: str, url: str, *, accept: Collection[int] = (), **options: A
     raise failure(response)
 
 
-def failure(response: httpx.Response) -> DeliveryError:
+def failure(response: "httpx.Response") -> DeliveryError:
     status = response.status_code
     if 300 <= status < 400:
         meaning = "redirects to another address, which VoC does not follow"
     else:
         meaning = MEANINGS.get(status, "has a problem of its own" if status >= 500 else "refused the request")
-    return DeliveryError(
+    error = DeliveryError(
         f"{response.url.host} {meaning} (HTTP {status}).",
         permanent=status < 500 and status not in PASSING_STATUSES,
         retry_after=_retry_after(response.headers.get("Retry-After", "")),
     )
+    error.status = status
+    return error
 
 
 def _retry_after(wish: str) -> float | None:
@@ -79,7 +87,11 @@ def _retry_after(wish: str) -> float | None:
 
 
 @cache
-def _client() -> httpx.Client:
+def _client() -> "httpx.Client":
+    from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+    import httpx
+
     # It keeps no cookies, since two accounts can share a host.
     return httpx.Client(headers={"User-Agent": "VoC"}, cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
 
@@ -120,9 +132,9 @@ def is_signed(secret: str, headers: Mapping[str, str], body: bytes) -> bool:
     event_id, timestamp = headers.get("webhook-id", ""), headers.get("webhook-timestamp", "")
     if not (secret and event_id and timestamp.isdecimal() and is_recent(float(timestamp))):
         return False
-    expected = sign(secret, event_id, timestamp, body).encode()
+    expected = sign(secret, event_id, timestamp, body)
     # A sender that is changing its key signs with both.
-    return any(hmac.compare_digest(expected, given.encode()) for given in headers.get("webhook-signature", "").split())
+    return any(constant_time_compare(expected, given) for given in headers.get("webhook-signature", "").split())
 
 
 def is_recent(timestamp: float) -> bool:

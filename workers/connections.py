@@ -1,10 +1,17 @@
-"""Jobs and schedule of the CRM connections."""
+"""What the workers do for CRM connections and outgoing webhooks."""
 
 from core.jobs import Work
+from core.outbox import Sender
+from crm import announcing, polling, queueing, reading, writing
+
+SENDERS: dict[str, Sender] = {
+    queueing.READ: queueing.with_vendor(reading.read_ticket),
+    queueing.WRITE: queueing.with_vendor(writing.write_ticket),
+    queueing.LIST: queueing.with_vendor(polling.list_tickets),
+    announcing.EVENT: announcing.send_event,
+}
+WORK: dict[str, Work] = {}
 
 
 def keep_up() -> None:
-    """Runs every five minutes in the jobs worker."""
-
-
-WORK: dict[str, Work] = {}
+    polling.forget_delivered()

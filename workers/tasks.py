@@ -56,6 +56,13 @@ def deliver() -> None:
 
 
 @task
+def poll_connections() -> None:
+    from crm.polling import poll
+
+    poll()
+
+
+@task
 def sweep() -> None:
     """Find what a lost wake-up or a dead worker left."""
     jobs.recover_abandoned()

@@ -8,12 +8,14 @@ QUEUES = {
     "process_messages": "messages",
     "sweep": "messages",
     "deliver": "outbox",
+    "poll_connections": "outbox",
     "run_jobs": "jobs",
     "keep_up": "jobs",
     "nightly": "jobs",
 }
 SCHEDULE = {
     "sweep": 5.0,
+    "poll_connections": 120.0,
     "keep_up": 300.0,
     "nightly": crontab(hour=3, minute=0),
 }
