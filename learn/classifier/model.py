@@ -121,7 +121,7 @@ def evidence(scores: Matrix) -> Matrix:
 def best_rivals(scores: Matrix) -> Matrix:
     """For each label, the highest score among the others."""
     second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-    return np.where(scores == first[:, None], second[:, None], first[:, None])
+    return np.asarray(np.where(scores == first[:, None], second[:, None], first[:, None]))
 
 
 def familiarity(scores: Matrix, nearest: Vector) -> Vector:
