@@ -173,10 +173,11 @@ def forecasts(year: Year) -> None:
         print_row(name, *np.mean(scores, axis=0).tolist())
 
 
-def forecast_scores(past: Indices, coming: Indices) -> Numbers:
+def forecast_scores(past: Indices, coming: Indices) -> list[float]:
     expected, low, high = forecast(past, len(coming))
     last_week = np.resize(past[-WEEK:], len(coming))
-    return np.mean([abs(coming - expected), abs(coming - last_week), (low <= coming) & (coming <= high)], axis=1)
+    inside = (low <= coming) & (coming <= high)
+    return [float(abs(coming - expected).mean()), float(abs(coming - last_week).mean()), float(inside.mean())]
 
 
 def main() -> None:

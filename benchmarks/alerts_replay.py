@@ -5,6 +5,7 @@ functions, for an install that has no main topics. Each question stands for one 
 """
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class Raised(NamedTuple):
     keywords: list[str]
 
 
-def _unnamed(phrases: list[str]) -> Matrix:
+def _unnamed(phrases: Sequence[str]) -> Matrix:
     """Stands in for the encoder where a sub-topic's name is chosen, which no alert depends on."""
     return np.ones((len(phrases), 384), dtype=np.float32)
 

@@ -60,7 +60,7 @@ class Alert(models.Model):
         usual = f"about {floatformat(self.expected, '0g')}" if self.expected >= 1 else "hardly any"
         if self.kind == Alert.Kind.SILENCE:
             return f"No message came after {since}, when {usual} would be usual."
-        return f"{self.customers:,} customers wrote from {since} on, when {usual} would be usual."
+        return f"{self.customers:,} customers wrote after {since}, when {usual} would be usual."
 
     @property
     def messages_url(self) -> str:

@@ -1,6 +1,7 @@
 """Read who wrote about what, and when, in the form that the count model takes."""
 
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -16,9 +17,13 @@ from topics.models import Membership, SubTopic
 
 DAY = timedelta(days=1)
 COMPARED_CHARACTERS = 1000  # Texts that agree this far are copies.
+WORDING = Case(
+    When(customer="", then=Left("cleaned", COMPARED_CHARACTERS)), default=Value(""), output_field=TextField()
+)
 # A file or a backfill is history if it brings this many messages that are over a week old. A few are only late.
 OLD_MESSAGES = 10
 OLD_AGE = timedelta(days=7)
+FRESH_AGE = timedelta(minutes=15)  # What arrives this soon is news, even while a backfill is running.
 
 
 class Row(NamedTuple):
@@ -26,7 +31,7 @@ class Row(NamedTuple):
     writer: int
     age: float
     is_pending: bool
-    delivery: int | datetime | None  # Its import, or else the hour in which its batch came. None if it came live.
+    delivery: Hashable  # What it came with: its import, or else its hour's batches or single posts. None if fresh.
     came_late: bool
 
 
@@ -57,12 +62,7 @@ def surges_among(sources: list[Source], now: datetime) -> list[Surge]:
 
 
 def count_customers(messages: QuerySet[Message]) -> int:
-    return len({_writer(*row) for row in _with_wording(messages).values_list("pk", "customer", "wording")})
-
-
-def _with_wording(messages: QuerySet[Message]) -> QuerySet[Message]:
-    wording = When(customer="", then=Left("cleaned", COMPARED_CHARACTERS))
-    return messages.annotate(wording=Case(wording, default=Value(""), output_field=TextField()))
+    return len({_writer(*row) for row in messages.values_list("pk", "customer", WORDING)})
 
 
 def _writer(message_id: int, customer: str, wording: str) -> int:
@@ -71,17 +71,18 @@ def _writer(message_id: int, customer: str, wording: str) -> int:
 
 
 def _rows_by_source(messages: QuerySet[Message], now: datetime) -> dict[int, list[Row]]:
-    columns = ["source", "pk", "customer", "wording", "created_at", "received_at", "status", "live", "imported_by"]
+    columns = ["source", "pk", "customer", "created_at", "received_at", "status", "live", "imported_by"]
     rows = defaultdict(list)
-    for values in _with_wording(messages).values_list(*columns).iterator():
-        source_id, pk, customer, wording, written, received, status, live, import_id = values
+    for values in messages.values_list(*columns, WORDING).iterator():
+        source_id, pk, customer, written, received, status, live, import_id, wording = values
+        posts = (received.replace(minute=0, second=0, microsecond=0), live) if received - written > FRESH_AGE else None
         rows[source_id].append(
             Row(
                 message=pk,
                 writer=_writer(pk, customer, wording),
                 age=(now - written) / DAY,
                 is_pending=status == Message.Status.PENDING,
-                delivery=None if live else import_id or received.replace(minute=0, second=0, microsecond=0),
+                delivery=import_id or posts,
                 came_late=received - written > OLD_AGE,
             )
         )

@@ -1,5 +1,6 @@
 """The weekly digest: what customers wrote about from Monday to Sunday, beside the week before."""
 
+from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ def digest_of(monday: date) -> Notice:
     raised = all_alerts().filter(raised_at__range=_bounds(monday)).exclude(source__is_sample=True)
 
     lines = [f"Messages: {total:,} (the week before: {total_before:,})"]
-    for heading, items in [("Most written about", top), ("Rising most", rising), ("Alerts", list(raised))]:
+    sections: dict[str, Iterable[object]] = {"Most written about": top, "Rising most": rising, "Alerts": raised}
+    for heading, items in sections.items():
         if items:
             lines += ["", heading, *(f"• {item}" for item in items)]
     sunday = monday + timedelta(days=6)

@@ -50,13 +50,14 @@ def open_alerts() -> QuerySet[Alert]:
 
 def examples_of(alert: Alert) -> list[Example]:
     """The messages that are most like the others, as some in a spike are only the sub-topic's everyday ones."""
-    latest = counted().filter(alerts=alert).order_by("-created_at").values_list("pk", flat=True)[:CANDIDATES]
-    if not latest:
+    subjects = dict(counted().filter(alerts=alert).order_by("-created_at").values_list("pk", "subject")[:CANDIDATES])
+    if not subjects:
         return []
-    ids, texts, vectors = load_for_clustering(latest)
+    ids, texts, vectors = load_for_clustering(subjects)
     examples: dict[str, Example] = {}
     for row in (-vectors @ vectors.sum(axis=0)).argsort(kind="stable"):
-        text = Truncator(" ".join(texts[row].split())).chars(EXAMPLE_LENGTH)
+        text = texts[row].replace("\n", " – ", 1) if subjects[ids[row]] else texts[row]
+        text = Truncator(" ".join(text.split())).chars(EXAMPLE_LENGTH)
         examples.setdefault(text, Example(id=ids[row], text=text))
     return list(examples.values())[:EXAMPLES]
 

@@ -58,7 +58,7 @@ def find_surges(sightings: Sightings, history_days: int) -> list[Surge]:
     """The unusually busy series, the most unusual first. The sightings are complete for `history_days` days."""
     days = min(history_days, HISTORY_DAYS)
     known = (sightings.ages >= 0) & (sightings.ages < days)
-    sightings = Sightings(*(column[known] for column in sightings))  # type: ignore[arg-type]
+    sightings = Sightings._make(column[known] for column in sightings)
     if days < MIN_HISTORY_DAYS or not known.any():
         return []
     names, numbers = np.unique(sightings.series, return_inverse=True)
@@ -153,4 +153,4 @@ def _volume_factors(writers: Numbers, expected: Numbers) -> Numbers:
 
 def _capped(counts: Numbers, usual: Numbers) -> Numbers:
     """Ordinary swings pass, in a small count (by its root) as in a large one (by half of it)."""
-    return np.minimum(counts, 1.5 * usual + 3 * np.sqrt(usual) + 1)
+    return np.asarray(np.minimum(counts, 1.5 * usual + 3 * np.sqrt(usual) + 1))

@@ -148,12 +148,14 @@ def test_a_source_that_has_had_its_first_week_is_compared_with_that_week_alone(s
     assert raised() == ["Spike: Login"]
 
 
-@pytest.mark.parametrize("from_file", [True, False])
-def test_history_raises_nothing_even_if_it_ends_in_a_spike(shop, from_file):
-    delivery = {"imported_by": Import.objects.create() if from_file else None, "received_at": NOW, "live": False}
-    write("App", every(DAY) + burst(), source="archive", **delivery)
-
+@pytest.mark.parametrize("way", ["file", "batches", "one by one"])
+def test_history_raises_nothing_even_if_it_ends_in_a_spike_but_what_comes_live_beside_it_does(shop, way):
+    delivery = {"imported_by": Import.objects.create() if way == "file" else None, "live": way == "one by one"}
+    write("App", every(DAY) + burst(), source="archive", received_at=NOW, **delivery)
     assert raised() == []
+
+    write("Login", [NOW] * 15, source="archive")
+    assert raised() == ["Spike: Login"]
 
 
 def test_a_file_of_the_latest_day_can_raise_an_alert(shop):
@@ -219,7 +221,7 @@ def test_a_dismissed_alert_stays_dismissed_while_its_incident_lasts(shop, login)
     assert Alert.objects.get().status == "open"
 
 
-def test_a_silent_source_is_one_alert_until_its_next_message(shop, api):
+def test_a_silent_source_is_one_alert_until_its_next_message(shop):
     write("Delivery", every(HOUR), source="files", imported_by=Import.objects.create())
     write("Delivery", every(10 * DAY), source="rare")
     watch_sources(NOW + 2 * HOUR)

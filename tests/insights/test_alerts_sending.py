@@ -160,6 +160,19 @@ def test_the_test_button_says_how_it_went(login, hook):
     assert len(hook.calls) == 2
 
 
+def test_an_admin_adds_a_chat_and_tests_it_in_the_browser(browse, hook):
+    page = browse("admin", ADD)
+    page.fill("#id_name", "Support")
+    page.select_option("#id_kind", "chat")
+    page.fill("#id_url", hook.url)
+    page.click("[name=_save]")
+
+    page.get_by_role("button", name="Send a test").click()
+
+    page.get_by_text("A test was sent to Support.").wait_for()
+    assert b"This destination works." in hook.calls[0][1]
+
+
 @pytest.mark.parametrize(
     ("given", "complaint"),
     [
