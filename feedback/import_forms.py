@@ -50,8 +50,8 @@ class UploadForm(forms.Form):
         help_text=f"CSV, TSV, xlsx, JSON or JSON Lines, gzipped or not, up to {MAX_UPLOAD_MB} MB.",
     )
 
-    def clean_file(self) -> UploadedFile:
-        file: UploadedFile = self.cleaned_data["file"]
+    def clean_file(self) -> "UploadedFile[Any]":
+        file: UploadedFile[Any] = self.cleaned_data["file"]
         if (file.size or 0) > MAX_UPLOAD_MB * 10**6:
             raise forms.ValidationError(TOO_LARGE)
         return file

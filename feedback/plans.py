@@ -25,7 +25,7 @@ class Plan:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Plan":
-        return cls(**stored | {"columns": Columns(**stored["columns"])})
+        return replace(cls(**stored), columns=Columns(**stored["columns"]))
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -53,7 +53,7 @@ def test_a_file_goes_from_upload_to_report_and_is_undone_in_a_browser(browse):
     rows += [[text, "03/02/2027", "ship", "bo@example.com", "free"] for text in DELIVERY] + [["", "", "ship", "", ""]]
     content = as_csv(["Comment", "Date", "Tags", "Email", "Plan"], rows)
     page = browse("analyst", ADD)
-    page.get_by_label("File").set_input_files({"name": "q1.csv", "mimeType": "text/csv", "buffer": content})
+    page.get_by_label("File", exact=True).set_input_files({"name": "q1.csv", "mimeType": "text/csv", "buffer": content})
     page.get_by_role("button", name="Upload and preview").click()
 
     expect(page.get_by_role("checkbox", name="Email")).not_to_be_checked()
