@@ -39,7 +39,9 @@ def order_queue(label_set: LabelSet) -> Summary:
     items = label_set.queue_items.filter(~Exists(held))
     with transaction.atomic():
         lock(label_set)
-        items.filter(~needs_answers(label_set, "message") | ~Exists(answers_on(label_set, "message"))).delete()
+        items.filter(~needs_answers(label_set, "message")).delete()
+        if chosen:  # Otherwise only copies and skipped messages are left, and any order will do.
+            items.filter(~Exists(answers_on(label_set, "message"))).delete()
         queued = set(label_set.queue_items.values_list("message", flat=True))
         wanted = dict.fromkeys([pk for pk in started if pk not in queued][:QUEUE_LENGTH], False) | chosen
         existing = lock_finished(list(wanted))

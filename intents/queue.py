@@ -49,7 +49,8 @@ def open_messages(label_set: LabelSet) -> QuerySet[Message]:
 def deal(label_set: LabelSet, rater: str) -> list[Message]:
     """The next few messages for this person, which others then get only if nothing else is left."""
     items = _items_for(label_set, rater)
-    if len(items) < HAND_SIZE and _top_up(label_set, rater):
+    if len(items) < HAND_SIZE:
+        _top_up(label_set, rater)
         items = _items_for(label_set, rater)
     with transaction.atomic():
         lock(label_set)
@@ -120,7 +121,7 @@ def _items_for(label_set: LabelSet, rater: str) -> list[QueueItem]:
     return list(items.filter(Exists(served)).order_by("pk")[:LOOK_AHEAD])
 
 
-def _top_up(label_set: LabelSet, rater: str) -> bool:
+def _top_up(label_set: LabelSet, rater: str) -> None:
     """Serve the newest messages until the job has chosen better ones."""
     queued = label_set.queue_items.filter(message=OuterRef("pk"))
     waiting = open_messages(label_set).filter(~Exists(queued), _new_to(rater, label_set, "pk"))
@@ -129,7 +130,6 @@ def _top_up(label_set: LabelSet, rater: str) -> bool:
     if items:
         QueueItem.objects.bulk_create(items, ignore_conflicts=True)
         jobs.enqueue("order_queue", label_set.name)
-    return bool(items)
 
 
 def _free_first(label_set: LabelSet, rater: str, items: list[QueueItem]) -> list[QueueItem]:

@@ -12,12 +12,10 @@ from intents.held_out import store_held_out
 from intents.labels import find_label_set, lock
 from intents.models import LabelSet, TrainedModel
 from intents.predictions import load_model, refresh_predictions
-from intents.retraining import is_due, mark_of
+from intents.retraining import mark_of
 from intents.shipped import DEFINITIONS
 from intents.versions import activate, activate_unless_held_back, active_version, prune
 from learn.classifier import TrainingError
-
-__all__ = ["activate", "is_due", "train", "train_shipped_sets", "train_version"]
 
 
 def train(name: str, *, scheduled: bool = False, despite_pin: bool = False) -> Summary:

@@ -13,6 +13,7 @@ from intents.labels import find_label_set
 from intents.models import TOPIC, Annotation, Label, LabelSet, TrainedModel
 from intents.ordering import order_queue
 from intents.predictions import retag_set
+from intents.retraining import is_due
 from topics.members import retire
 from topics.models import SubTopic
 from topics.placement import SUBTOPICS, follow_topics
@@ -46,7 +47,7 @@ def reorder(name: str) -> Summary:
 def repair_models() -> None:
     """For a command, which has no worker to leave it to: train again what turned out to be unreadable."""
     unreadable = TrainedModel.objects.filter(active=True, file=TrainedModel.File.UNREADABLE)
-    for label_set in filter(training.is_due, LabelSet.objects.filter(versions__in=unreadable)):
+    for label_set in filter(is_due, LabelSet.objects.filter(versions__in=unreadable)):
         jobs.run_now("train", train_set, label_set.name, scheduled=True)
 
 
@@ -58,7 +59,7 @@ def keep_up() -> None:
 
 
 def _train_if_due(label_set: LabelSet) -> None:
-    if training.is_due(label_set):
+    if is_due(label_set):
         jobs.enqueue_due("train", label_set.name, scheduled=True)
 
 
