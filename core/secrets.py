@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
-from django import forms
 from django.conf import settings
 from django.db import models
 from django.db.models.query_utils import DeferredAttribute
 from django.utils.crypto import salted_hmac
+from unfold.widgets import UnfoldAdminPasswordWidget
 
 from core.errors import Refusal
 
@@ -72,5 +72,5 @@ class SecretField(models.Field[Secret | str, Secret]):
             setattr(instance, self.name, data)
 
     def formfield(self, *arguments: Any, **options: Any) -> Any:
-        options["widget"] = forms.PasswordInput({"autocomplete": "new-password"})
+        options["widget"] = UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
         return super().formfield(*arguments, **options)

@@ -2,7 +2,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django import forms
-from django.db.models import Model
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.errors import Refusal
@@ -21,10 +20,8 @@ class SettingsForm(forms.ModelForm[Any]):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         for name, field in self.fields.items():
-            if isinstance(field.widget, forms.PasswordInput):
-                field.widget.attrs["class"] = UnfoldAdminTextInputWidget().attrs["class"]
-                if getattr(self.instance, name):
-                    field.widget.attrs["placeholder"] = "Stored. Leave empty to keep it."
+            if isinstance(field.widget, forms.PasswordInput) and getattr(self.instance, name):
+                field.widget.attrs["placeholder"] = "Stored. Leave empty to keep it."
 
     def clean_secret(self) -> str:
         if secret := str(self.cleaned_data["secret"]):
@@ -118,8 +115,7 @@ class GenericWebhookForm(SourceForm):
 
 
 class LabelChoices(forms.ModelMultipleChoiceField[Label]):
-    def label_from_instance(self, label: Model) -> str:
-        assert isinstance(label, Label)
+    def label_from_instance(self, label: Label) -> str:
         return f"{label.label_set}: {label}"
 
 

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
@@ -102,6 +102,9 @@ class Connection(models.Model):
         """For a caller that cannot sign. A new salt revokes it."""
         return salted_hmac(f"crm.{purpose}", self.salt, algorithm="sha256").hexdigest()[:40]
 
+    def is_history(self, opened_at: datetime) -> bool:
+        return opened_at < self.created_at.replace(microsecond=0)  # CRMs give whole seconds.
+
     @property
     def read_fields(self) -> list[str]:
         names = [*listed(self.extra_fields), self.category_field, self.topic_field, self.tags_field, self.rating_field]
@@ -144,6 +147,7 @@ class Ticket(models.Model):
 
     watched_field = models.CharField(max_length=100, blank=True)
     value_seen = models.TextField(blank=True)
+    value_written_at = models.DateTimeField(null=True)
     agent_chose = models.BooleanField(default=False)
 
     class Meta:
@@ -158,7 +162,7 @@ class Ticket(models.Model):
         message = self.message
         if message is None or message.created_at is None or message.status != Message.Status.DONE:
             return "no result"
-        if message.created_at < self.connection.created_at.replace(microsecond=0):
+        if self.connection.is_history(message.created_at):
             return "older than the connection"
         if message.created_at < timezone.now() - FRESH_FOR:
             return "over a day old"

@@ -69,8 +69,8 @@ def _store(connection: Connection, remote: RemoteTicket, read_at: datetime) -> N
     topics = LabelSet.objects.get(name=TOPIC)
     with transaction.atomic():
         Connection.objects.select_for_update(no_key=True).values("pk").get(pk=connection.pk)
-        ticket = connection.tickets.filter(external_id=remote.id).first()
-        if ticket and ticket.read_at > read_at:
+        ticket = connection.tickets.select_for_update(no_key=True).filter(external_id=remote.id).first()
+        if ticket and read_at < max(ticket.read_at, ticket.value_written_at or ticket.read_at):
             return  # History and live tickets are read side by side, and the other has seen a later state.
         if ticket and ticket.message_id is None:
             connection.tickets.filter(pk=ticket.pk).update(stamp=remote.stamp, read_at=read_at)
@@ -79,6 +79,8 @@ def _store(connection: Connection, remote: RemoteTicket, read_at: datetime) -> N
         incoming, relabelled = teaching.only_news(ticket, incoming, topics)
         ticket.message_id = record_feedback(connection.source, [incoming], label_set=topics)[0].message_id
         message = Message.objects.filter(pk=ticket.message_id)
+        if connection.is_history(remote.created_at):
+            message.filter(live=True).update(live=False)  # Nobody is waiting for history.
         if not remote.solved:
             message.exclude(resolved_at=None).update(resolved_at=None)
         corrected = teaching.watch_topic_field(ticket, remote, topics)

@@ -53,7 +53,7 @@ def _write_labels(vendor: Vendor, ticket: Ticket, remote: RemoteTicket, plan: Pl
         tags_confirmed=[tag for tag in confirmed if tag not in change.remove],
     )
     if change.topic:
-        row.update(value_seen=change.topic, read_at=timezone.now())  # A read from before this is out of date.
+        row.update(value_seen=change.topic, value_written_at=timezone.now())
 
 
 def _write_note(vendor: Vendor, ticket: Ticket, remote: RemoteTicket, note: Note) -> None:
