@@ -1,4 +1,4 @@
-"""Take ten much-linked articles out of Thunderbird's library, and see whether the gaps' unanswered questions need them."""
+"""Take ten much-linked articles out of Thunderbird's library, and see whether the content gaps ask for them."""
 
 import json
 import tempfile

@@ -27,6 +27,8 @@ class Evaluation:
     multi_label: bool
     threshold: float
     learning_curve: list[CurvePoint]
+    other_rows: Indices  # Held out too, but not representative: they show probable mistakes, and measure nothing.
+    other_probabilities: Matrix
 
     def summary(self) -> dict[str, Any]:
         """The figures as JSON. One that is undefined, such as the precision of a label never predicted, is None."""

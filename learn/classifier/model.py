@@ -46,6 +46,7 @@ class Space:
     """
 
     centre: Vector
+    stretch: Matrix  # (d, d)
     terms: Indices
     importance: Vector
 
@@ -56,7 +57,7 @@ class Space:
         return columns
 
     def meanings(self, vectors: Matrix) -> Matrix:
-        return unit(vectors - self.centre)
+        return unit((vectors - self.centre) @ self.stretch)
 
     def wordings(self, terms: csr_array) -> csr_array:
         """Rows of length one at most: unknown terms take their share of the length, and are then left out."""
@@ -167,6 +168,7 @@ class Classifier:
         arrays: dict[str, NDArray[Any]] = {
             "settings": np.frombuffer(json.dumps(settings).encode(), dtype=np.uint8),
             "centre": self.scorer.space.centre,
+            "stretch": self.scorer.space.stretch,
             "terms": self.scorer.space.terms,
             "importance": self.scorer.space.importance,
             "examples": self.scorer.examples.astype(np.float16),
@@ -193,7 +195,7 @@ class Classifier:
         if version != FORMAT:
             raise ModelFileError(f"it was made by {'a newer' if version > FORMAT else 'an older'} version of VoC")
         scorer = Scorer(
-            Space(arrays["centre"], arrays["terms"], arrays["importance"]),
+            Space(arrays["centre"], arrays["stretch"], arrays["terms"], arrays["importance"]),
             arrays["examples"].astype(np.float32),
             arrays["votes"],
             arrays["term_weights"].astype(np.float32),

@@ -23,6 +23,9 @@ BIAS_SHARE = 0.1
 WORD_IMPORTANCE = 1.5
 # The centre of a handful of examples says little, so it is drawn towards zero as if by so many more.
 CENTRE_DOUBT = 200
+# A direction is lengthened by this power of its variance. Whitening, a negative power, lost up to a point.
+EMPHASIS = 0.15
+LEAST_VARIANCE = 0.3
 
 # The exact solution takes 4 bytes for each pair of rows: 1 GB here. More rows are learned block by block.
 EXACT_ROWS = 16_000
@@ -94,7 +97,15 @@ def make_space(features: Features, label_count: int) -> Space:
     importance = 1 + np.log((1 + count) / (1 + np.append(frequencies[terms], 1)))
     importance[np.flatnonzero(terms < FIRST_LETTER_TERM)] *= WORD_IMPORTANCE
     centre = features.vectors.sum(axis=0) / (count + CENTRE_DOUBT)
-    return Space(centre, terms, importance.astype(np.float32))
+    return Space(centre, stretch_of(features.vectors - centre), terms, importance.astype(np.float32))
+
+
+def stretch_of(centred: Matrix) -> Matrix:
+    """Lengthen the directions in which the examples differ most. It uses no label, so held-out scores stay honest."""
+    variances, directions = np.linalg.eigh(centred.T @ centred)
+    trust = len(centred) / (len(centred) + CENTRE_DOUBT)
+    lengths = (np.maximum(variances, 0) / max(variances.mean(), 1e-9) + LEAST_VARIANCE) ** (EMPHASIS * trust)
+    return np.asarray((directions * lengths) @ directions.T, dtype=np.float32)
 
 
 def kernel(meanings: Matrix, wordings: csr_array, wording_share: float) -> Matrix:

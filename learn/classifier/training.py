@@ -111,6 +111,8 @@ def train(
         multi_label=not exclusive,
         threshold=confidence.threshold,
         learning_curve=learning_curve(sources, own, recipe, calibration, probabilities, truth),
+        other_rows=own_rows[places[is_own & ~is_test]],
+        other_probabilities=calibration.probabilities(fit.held_out[is_own & ~is_test]),
     )
     return Trained(classifier, evaluation)
 
