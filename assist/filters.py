@@ -1,7 +1,7 @@
 """Choosing messages, with the same query parameters in the API and on the pages."""
 
 from collections.abc import Callable, Iterable
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from django import forms
@@ -41,7 +41,8 @@ class MomentField(forms.CharField):
         if moment is None or not date.min.year < moment.year < date.max.year:
             raise forms.ValidationError("Use a date like 2027-01-31 or a time like 2027-01-31T09:30:00Z.")
         moment = moment if isinstance(moment, datetime) else datetime.combine(moment, self.on_a_day)
-        return moment if timezone.is_aware(moment) else timezone.make_aware(moment)
+        # In UTC, because PostgreSQL refuses some offsets that ISO allows.
+        return (moment if timezone.is_aware(moment) else timezone.make_aware(moment)).astimezone(UTC)
 
 
 class YesOrNoField(forms.TypedChoiceField):

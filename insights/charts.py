@@ -38,8 +38,9 @@ class Plot:
     def __init__(self, slots: int, highest: float) -> None:
         self.slot = 100 / slots
         self.width = min(self.slot * 0.74, MAX_COLUMN_WIDTH)
-        self.interval = _round_up(max(highest, 1) / GRID_LINES)
-        self.top = self.interval * ceil(max(highest, 1) / self.interval)
+        highest = max(highest, GRID_LINES)
+        self.interval = _round_up(highest / GRID_LINES)
+        self.top = self.interval * ceil(highest / self.interval)
 
     def x(self, number: float) -> str:
         """The middle of a slot."""
@@ -156,5 +157,5 @@ def _upright(plot: Plot, number: float, head: SafeString) -> SafeString:
 
 def _round_up(interval: float) -> int:
     """To 1, 2 or 5 times a power of ten."""
-    power = 10 ** floor(log10(max(interval, 1)))
+    power = 10 ** floor(log10(interval))
     return int(next(step * power for step in (1, 2, 5, 10) if step * power >= interval))

@@ -25,7 +25,7 @@ PHRASES = {
     "without": "No {}",
     "suggested": "Suggested first: {}",
     "used": "Answered with: {}",
-    "q": "Words: {}",
+    "q": "“{}”",
 }
 YES_AND_NO = {
     "lead": ("Leads", "Not leads"),

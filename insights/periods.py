@@ -88,7 +88,8 @@ def fitting_period(messages: QuerySet[Message]) -> Period:
     today = timezone.localdate()
     written = messages.filter(created_at__lte=end_of(today)).order_by("-created_at")
     days = [local_day(moment) for moment in written.values_list("created_at", flat=True)[:ENOUGH_MESSAGES] if moment]
-    if len(days) < ENOUGH_MESSAGES:
+    undated = messages.filter(created_at=None).count()
+    if len(days) < ENOUGH_MESSAGES or (undated and undated > written.count()):
         return EVER
     last = next(day for day in [today, *days] if day - days[STRAY_MESSAGES] <= PAUSE)
     for preset in DEFAULT_PRESETS:

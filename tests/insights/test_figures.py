@@ -103,11 +103,12 @@ def test_the_default_period_suits_the_data(voc, history, days, last_day):
     assert timezone.localdate(period.until) == days_ago(last_day).date()
 
 
-def test_a_few_messages_are_all_shown_by_default(voc):
-    add(5, 700)
-    add(5, None)
+@pytest.mark.parametrize(("dated", "undated"), [(5, 2), (120, 150)])
+def test_few_or_mostly_undated_messages_are_all_shown_by_default(voc, dated, undated):
+    add(dated, 700)
+    add(undated, None)
 
-    assert overview()["total"]["count"] == 10
+    assert overview()["total"]["count"] == dated + undated
 
 
 def test_a_period_is_not_compared_with_one_that_the_data_hardly_reaches(voc):
