@@ -64,7 +64,7 @@ class SecretField(models.Field[Secret | str, Secret]):
     def from_db_value(self, value: str, *_: Any) -> Secret:
         return Secret(value)
 
-    def get_prep_value(self, value: Secret | str | None) -> str:
+    def get_prep_value(self, value: Any) -> str:
         return _as_secret(value).sealed
 
     def save_form_data(self, instance: models.Model, data: str) -> None:

@@ -30,6 +30,12 @@ WRITING = ["tagged_sets", "topic_field", "writes_note", "calls_per_minute"]
 
 
 class SettingsAdmin(Admin):
+    view_on_site = False
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *arguments: Any, **options: Any) -> Any:
+        context.update(show_save_and_add_another=False, show_save_and_continue=False)
+        return super().render_change_form(request, context, *arguments, **options)
+
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
         if db_field.many_to_many:  # Without the buttons that would add a label or a set from here.
             return db_field.formfield(widget=UnfoldAdminCheckboxSelectMultipleWidget, **options)
@@ -102,7 +108,7 @@ class ConnectionAdmin(SettingsAdmin):
         form.save_source(connection, rating_min=lowest, rating_max=highest)
         connection.vendor, connection.access_token = form.vendor.name, ""
         connection.save()
-        if set(form.changed_data) & {*READING, *TEACHING, "rating_field"}:
+        if not change or set(form.changed_data) & {*READING, *TEACHING, "rating_field"}:
             restart_history(connection)
         outbox.retry(entries_of(connection))  # The change may be what they were waiting for.
         poll_connection(connection)

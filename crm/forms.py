@@ -1,7 +1,9 @@
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
 from django import forms
+from django.utils import timezone
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from core.errors import Refusal
@@ -12,6 +14,8 @@ from crm.vendor import Vendor
 from feedback.incoming import MAX_NAME_LENGTH
 from feedback.models import Source
 from intents.models import INTENT, TOPIC, Label, LabelSet
+
+FIRST_HISTORY = timedelta(days=90)  # Enough for trends and sub-topics on the first day.
 
 
 class SettingsForm(forms.ModelForm[Any]):
@@ -77,6 +81,7 @@ class ConnectionForm(SourceForm):
             field.help_text = f"{self.vendor.groups}, with commas. What VoC already has of them is erased."
         if not self.instance.pk:
             self.initial.update(name=self.vendor.title, calls_per_minute=self.vendor.calls_per_minute)
+            self.initial["history_from"] = timezone.localdate() - FIRST_HISTORY
             self.initial["tagged_sets"] = LabelSet.objects.filter(name__in=[INTENT, TOPIC])
 
     def clean_address(self) -> str:

@@ -93,8 +93,7 @@ def _act(vendor: Vendor, action: str) -> str:
 
 
 def _test(vendor: Vendor) -> str:
-    if missing := vendor.missing_settings():
-        raise Refusal(f"The settings still lack: {', '.join(missing)}.")
+    vendor.require_settings()
     try:
         vendor.check()
     except MALFORMED:

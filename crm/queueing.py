@@ -6,7 +6,6 @@ from uuid import uuid4
 from django.db.models import QuerySet
 
 from core import outbox
-from core.http import DeliveryError
 from core.models import OutboxEntry
 from crm import access
 from crm.models import Connection, Ticket
@@ -51,8 +50,7 @@ def with_vendor(work: Callable[[Vendor, OutboxEntry], None]) -> outbox.Sender:
         if connection is None:
             return
         vendor = vendor_of(connection)
-        if missing := vendor.missing_settings():
-            raise DeliveryError(f"The settings still lack: {', '.join(missing)}.")
+        vendor.require_settings()
         access.check_share(connection, background=entry.destination != destination(connection.pk))
         try:
             work(vendor, entry)

@@ -112,6 +112,10 @@ class Vendor(ABC):
     def missing_settings(self) -> list[str]:
         return [s.label for name, s in self.settings.items() if s.needed and not getattr(self.connection, name)]
 
+    def require_settings(self) -> None:
+        if missing := self.missing_settings():
+            raise DeliveryError(f"The settings still lack: {', '.join(missing)}.")
+
     def call(self, method: str, path: str, *, optional: bool = False, **options: Any) -> Any:
         """The answer's JSON. It is None if there is none, or if an `optional` thing is not found."""
         if self.token_path and not self.connection.access_token:

@@ -38,7 +38,9 @@ class HubSpot(Vendor):
         "webhook_secret": Setting("Client secret", "Of the same app, on its Auth tab.", needed=False),
     }
     groups = "Ids of pipelines"
-    webhook_steps = "The app below subscribes this address to new tickets, new messages, changes and deletions."
+    webhook_steps = (
+        "The sidebar's app also subscribes this address to new tickets, new messages, changes and deletions."
+    )
     sidebar_steps = (
         "Unpack the app, run hs project upload in its folder, and install it. Enter its access token and client secret"
         " in the settings here, and add the VoC card to the ticket's sidebar."

@@ -27,8 +27,9 @@ READ = (
     "Id, IsDeleted, Subject, Description, Status, IsClosed, CreatedDate, ClosedDate, SystemModstamp, LastModifiedDate,"
     " Origin, OwnerId, ContactId, Account.Name"
 )
+# A comment's author can be of several kinds, and a query then reaches only the fields that they share.
 THREAD = (
-    "(SELECT CommentBody, IsPublished, IsDeleted, CreatedDate, CreatedBy.UserType FROM CaseComments"
+    "(SELECT CommentBody, IsPublished, IsDeleted, CreatedDate, CreatedBy.Profile.UserType FROM CaseComments"
     " ORDER BY CreatedDate LIMIT 200), "
     "(SELECT TextBody, HtmlBody, Incoming, Status, IsDeleted, CreatedDate, CreatedBy.UserType FROM EmailMessages"
     " ORDER BY CreatedDate LIMIT 50)"
@@ -201,7 +202,7 @@ def _value(record: Any, path: str) -> str:
 
 
 def _take_post(ticket: RemoteTicket, post: dict[str, Any]) -> None:
-    author = _value(post, "CreatedBy.UserType")
+    author = _value(post, "CreatedBy.UserType") or _value(post, "CreatedBy.Profile.UserType")
     text = as_text(post.get("CommentBody") or post.get("TextBody") or post.get("HtmlBody"))
     if post.get("IsPublished") is False:
         ticket.private_notes.append(text)

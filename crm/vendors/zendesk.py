@@ -26,7 +26,8 @@ class Zendesk(Vendor):
     groups = "Ids of groups"
     webhook_steps = (
         "In Admin Center, under Apps and integrations, create a webhook with this address and subscribe it to the"
-        " ticket events. Then enter its signing secret in the settings here."
+        " events ticket created, comment added, status changed, custom field changed and soft deleted. Then"
+        " enter its signing secret in the settings here."
     )
     sidebar_steps = "Upload the app as a private app in Admin Center, and give it this key when you install it."
     calls_per_minute = 100
@@ -75,7 +76,7 @@ class Zendesk(Vendor):
         if answer is None or answer["ticket"]["status"] == "deleted":
             return None
         found = answer["ticket"]
-        metrics = found.get("metric_set") or next(iter(answer.get("metric_sets", [])), {})
+        metrics = found.get("metric_set") or (answer.get("metric_sets") or [{}])[0]
         organisations = {row["id"]: row["name"] for row in answer.get("organizations", [])}
         fields = {name: as_text(found.get(name)) for name in STANDARD_FIELDS}
         fields.update({str(field["id"]): as_text(field["value"]) for field in found["custom_fields"]})

@@ -6,6 +6,8 @@ from email.utils import parsedate_to_datetime
 
 from defusedxml import ElementTree
 
+from core.models import OutboxEntry
+from crm.queueing import READ
 from crm.vendor import is_hmac
 from tests.crm.contract import Contract, OAuthContract, app_files
 from tests.crm.desk import BILLING_TAG, CHARGED, send
@@ -47,6 +49,7 @@ class FakeSalesforce(FakeCrm):
     topic_field, category_field = "VoC_Topic__c", "Reason"
     good_rating = 5
     throttled = error(403, "REQUEST_LIMIT_EXCEEDED")
+    through_portal = False
 
     def __init__(self):
         super().__init__()
@@ -128,18 +131,14 @@ class FakeSalesforce(FakeCrm):
 
     def children(self, case, relationship):
         for post in case.posts:
-            row = {"IsDeleted": False, "CreatedDate": iso(post.at), "CreatedBy": {"UserType": USER_TYPES[post.author]}}
-            if post.private and relationship == "CaseComments":
-                yield {**row, "CommentBody": post.text, "IsPublished": False}
-            elif not post.private and relationship == "EmailMessages":
-                incoming = post.author == "customer"
-                yield {
-                    **row,
-                    "TextBody": post.text,
-                    "HtmlBody": None,
-                    "Incoming": incoming,
-                    "Status": "03"[not incoming],
-                }
+            row = {"IsDeleted": False, "CreatedDate": iso(post.at)}
+            incoming = post.author == "customer"
+            if relationship == "CaseComments" and (post.private or self.through_portal):
+                author = {"Profile": {"UserType": "CspLitePortal" if incoming else USER_TYPES[post.author]}}
+                yield {**row, "CreatedBy": author, "CommentBody": post.text, "IsPublished": not post.private}
+            elif relationship == "EmailMessages" and not (post.private or self.through_portal):
+                row.update(CreatedBy={"UserType": USER_TYPES[post.author]}, Status="0" if incoming else "3")
+                yield {**row, "TextBody": post.text, "HtmlBody": None, "Incoming": incoming}
 
     def matches(self, case, condition):
         name, operator, value = condition.split(" ")
@@ -211,14 +210,21 @@ class TestSalesforce(Contract, OAuthContract):
 
         assert (case.tags, case.group) == ([BILLING_TAG], "005000000000009AAA")
 
+    def test_of_public_comments_only_a_portal_users_are_the_customers(self, desk, crm):
+        crm.through_portal = True
+        crm.open(("agent", "How can we help with your parcel?"), CHARGED)
+
+        desk.settle()
+
+        assert desk.messages.get().text == CHARGED
+
     def test_a_sandboxs_message_is_acknowledged_and_ignored_and_entities_are_refused(self, desk, crm):
         case = crm.open(CHARGED)
         [body] = crm.events_for(case, "created", organization="00D000000000002AAA")
-        entries = desk.connection.scans.count()
 
         assert crm.accepts(send(desk.signed(body)))
         assert send(desk.signed(b'<!DOCTYPE a [<!ENTITY b "c">]>' + crm.events[0])).status_code == 400
-        assert desk.admin.get("/admin/core/outboxentry/").context["cl"].result_count == entries
+        assert not OutboxEntry.objects.filter(kind=READ).exists()
 
     def test_the_test_button_names_a_field_that_does_not_exist(self, desk, crm):
         crm.open(CHARGED)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from core import http
 from core.models import OutboxEntry
+from crawler.models import Article, HelpSite
 from crm.announcing import announce
 from crm.models import Connection, GenericWebhook, Subscription
 from crm.reading import opening_words
@@ -166,6 +167,21 @@ def test_only_admins_see_a_connection_and_nobody_sees_its_secrets(login):
             assert "access-token" not in desk.admin.get(path).text
             assert (login("analyst").get(path).status_code, Client().get(path).status_code) == (403, 302)
         assert "may read its tickets" in desk.press("test")
+
+
+def test_the_sample_companys_topics_and_articles_never_reach_a_ticket(trained, login):
+    Label.objects.filter(name="billing").update(from_sample=True)
+    sample_site = HelpSite.objects.create(url="https://help.example.com/", is_sample=True)
+    Article.objects.filter(key="double-charge").update(site=sample_site)
+    with FakeChatwoot() as crm:
+        desk = Desk(crm, login("admin"))
+        desk.press("write")
+        sampled, own = crm.open(CHARGED), crm.open(LATE)
+
+        desk.settle()
+
+    assert (sampled.tags, sampled.fields, sampled.notes) == ([], {}, [])
+    assert (own.tags, len(own.notes)) == (["voc_topic_delivery"], 1)
 
 
 @pytest.mark.parametrize(
