@@ -61,7 +61,7 @@ def reported_after_ingest(path: Path) -> dict[str, Any]:
         return dict(json.loads(install.run("shell", "--no-imports", "--command", FETCH_AGREEMENT)))
 
 
-def compare(name: str, ours: Sequence[float | None], theirs: Sequence[float]) -> None:
+def compare(name: str, ours: Sequence[float | None], theirs: Sequence[float | np.floating[Any]]) -> None:
     mine, reference = np.array(ours, dtype=float), np.array(theirs)
     if not np.array_equal(np.isnan(mine), np.isnan(reference)):
         raise SystemExit(f"{name}: the figures are undefined in different places.")

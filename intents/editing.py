@@ -11,6 +11,8 @@ from intents.models import Annotation, HeldOut, Label, LabelSet, Prediction, Tag
 from intents.predictions import MODELS
 from intents.retraining import retrain_if_due
 
+MODEL_JOBS = ("train", "retag")
+
 
 @transaction.atomic
 def edit_label(label: Label, *, name: str, description: str) -> None:
@@ -73,7 +75,7 @@ def save_label_set(label_set: LabelSet) -> None:
     lock(label_set)
     before = LabelSet.objects.get(pk=label_set.pk)
     if before.name != label_set.name:
-        _refuse_if_shipped(before, "renamed")
+        _check_may_be(before, "renamed")
         Source.objects.filter(label_set__iexact=before.name).update(label_set=label_set.name)
     if before.multi_label and not label_set.multi_label and _has_other_than_single_answers(label_set):
         raise Refusal("Some answers have several labels or none, so the set must go on allowing that.")
@@ -87,9 +89,7 @@ def save_label_set(label_set: LabelSet) -> None:
 
 
 def delete_label_set(label_set: LabelSet) -> None:
-    _refuse_if_shipped(label_set, "deleted")
-    if jobs.open_jobs().filter(kind__in=["train", "retag"], target=label_set.name).exists():
-        raise Refusal(f"A job is working on {label_set}; delete it once that has finished.")
+    _check_may_be(label_set, "deleted")
     with transaction.atomic():
         label_set.versions.update(active=False)
         state.touch(MODELS)
@@ -116,9 +116,11 @@ def _follow_up(label_set: LabelSet) -> None:
     retrain_if_due(label_set)
 
 
-def _refuse_if_shipped(label_set: LabelSet, fate: str) -> None:
+def _check_may_be(label_set: LabelSet, fate: str) -> None:
     if label_set.is_shipped:
         raise Refusal(f"{label_set} comes with VoC and cannot be {fate}.")
+    if jobs.open_jobs().filter(kind__in=MODEL_JOBS, target=label_set.name).exists():  # They know it by its name.
+        raise Refusal(f"A job is working on {label_set}; it can be {fate} once that has finished.")
 
 
 def _has_other_than_single_answers(label_set: LabelSet) -> bool:

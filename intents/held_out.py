@@ -8,32 +8,48 @@ from django.db import transaction
 from core import bulk
 from feedback.queue import lock_finished
 from intents.models import HeldOut, Suspect, TrainedModel
-from learn.classifier import Evaluation
+from learn.arrays import Mask, Vector
+from learn.classifier import Evaluation, Examples
 from learn.classifier.selection import probable_mistakes
 
 MAX_SUSPECTS = 500  # More than anyone goes through between two trainings.
+LIKELY = 0.5  # Besides the best label, a fix offers each that is likelier than not.
 
 Cell = tuple[int | None, int | None]  # The given and the predicted column.
 
 
-def store_held_out(version: TrainedModel, evaluation: Evaluation, labelled_ids: Sequence[int]) -> None:
-    message_ids = [labelled_ids[row] for row in evaluation.rows]
-    given = [tuple(np.flatnonzero(row).tolist()) for row in evaluation.truth]
-    for rows in bulk.chunks(range(len(message_ids))):
-        cells = [(message_ids[row], cell) for row in rows for cell in _cells(given[row], _guess(evaluation, row))]
+def store_confusions(
+    version: TrainedModel, evaluation: Evaluation, message_ids: Sequence[int], labelled: Examples
+) -> None:
+    """`message_ids` belong to the rows of `labelled`."""
+    for chunk in bulk.chunks(enumerate(evaluation.rows.tolist())):
+        cells = [
+            (message_ids[row], cell)
+            for place, row in chunk
+            for cell in _cells(
+                labelled.labels[row], _best_first(evaluation.predicted[place], evaluation.probabilities[place])
+            )
+        ]
         with transaction.atomic():
-            remaining = lock_finished([message_ids[row] for row in rows])
+            remaining = lock_finished([message_ids[row] for _, row in chunk])
             entries = ((pk, version.pk, *cell) for pk, cell in cells if pk in remaining)
             bulk.insert(HeldOut, ["message_id", "model_id", "given", "predicted"], entries)
 
+
+def store_suspects(
+    version: TrainedModel, evaluation: Evaluation, message_ids: Sequence[int], labelled: Examples
+) -> None:
+    """They replace those of the set's earlier versions."""
+    rows = np.concatenate([evaluation.rows, evaluation.other_rows])
+    probabilities = np.concatenate([evaluation.probabilities, evaluation.other_probabilities])
     suspects = []
-    for row in probable_mistakes(evaluation.probabilities, given)[:MAX_SUSPECTS].tolist():
-        guess = _guess(evaluation, row) or [int(evaluation.probabilities[row].argmax())]
-        if set(guess) != set(given[row]):
-            suspect = Suspect(model=version, message_id=message_ids[row])
-            suspect.given = [version.label_ids[column] for column in given[row]]
+    for place in probable_mistakes(probabilities, [labelled.labels[row] for row in rows])[:MAX_SUSPECTS]:
+        scores, given = probabilities[place], labelled.labels[rows[place]]
+        guess = _best_first(scores >= min(scores.max(), LIKELY), scores)[: None if evaluation.multi_label else 1]
+        if set(guess) != set(given):
+            suspect = Suspect(model=version, message_id=message_ids[rows[place]], score=float(scores[guess].min()))
+            suspect.given = [version.label_ids[column] for column in given]
             suspect.suggested = [version.label_ids[column] for column in guess]
-            suspect.score = float(evaluation.probabilities[row, guess].min())
             suspects.append(suspect)
     with transaction.atomic():
         remaining = lock_finished([suspect.message_id for suspect in suspects])
@@ -41,10 +57,9 @@ def store_held_out(version: TrainedModel, evaluation: Evaluation, labelled_ids: 
         Suspect.objects.bulk_create(suspect for suspect in suspects if suspect.message_id in remaining)
 
 
-def _guess(evaluation: Evaluation, row: int) -> list[int]:
-    """The predicted columns, best first."""
-    columns: list[int] = np.flatnonzero(evaluation.predicted[row]).tolist()
-    return sorted(columns, key=lambda column: -evaluation.probabilities[row, column])
+def _best_first(chosen: Mask, scores: Vector) -> list[int]:
+    columns: list[int] = np.flatnonzero(chosen).tolist()
+    return sorted(columns, key=lambda column: -scores[column])
 
 
 def _cells(given: Sequence[int], predicted: Sequence[int]) -> Iterator[Cell]:

@@ -18,7 +18,7 @@ from feedback.vectors import encoded_pages
 from intents.labels import successors
 from intents.models import LabelSet, Prediction, TrainedModel
 from intents.tags import Ranked, Ranking, retag
-from learn.classifier import Classifier, Features, ModelFileError, Scores
+from learn.classifier import Classifier, Features, Scores
 
 logger = logging.getLogger(__name__)
 
@@ -61,8 +61,8 @@ def load_model(model: TrainedModel) -> LoadedModel | None:
     """None if it cannot answer. An active model whose file is unreadable is trained again."""
     try:
         classifier = Classifier.from_bytes(bytes(model.weights))
-    except ModelFileError as error:
-        logger.warning("The model %s is not used. %s", model, error)
+    except Exception:  # Whatever is wrong with one file, it must not stop every message.
+        logger.exception("The model %s cannot be read, and is not used.", model)
         TrainedModel.objects.filter(pk=model.pk, file=TrainedModel.File.KEPT).update(file=TrainedModel.File.UNREADABLE)
         if model.active:
             jobs.enqueue_due("train", model.label_set.name, scheduled=True)

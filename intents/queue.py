@@ -33,12 +33,12 @@ def answers_on(label_set: LabelSet, message: str = "pk") -> QuerySet[Annotation]
     return counting(Annotation.objects.filter(label_set=label_set, message=OuterRef(message)))
 
 
-def needs_answers(label_set: LabelSet, message: str = "pk") -> Exists:
+def needs_answers(label_set: LabelSet, message: str = "pk") -> Q:
     """`Ballot.is_complete` and corrections, as a condition for the database."""
     settles = Q(rater=NO_RATER) | Q(origin=Annotation.Origin.CORRECTION)
     tally = answers_on(label_set, message).values("message")
     tally = tally.annotate(raters=Count("rater", distinct=True), settling=Count("pk", filter=settles))
-    return ~Exists(tally.filter(Q(raters__gte=label_set.required_annotators) | Q(settling__gt=0)))
+    return ~Q(Exists(tally.filter(Q(raters__gte=label_set.required_annotators) | Q(settling__gt=0))))
 
 
 def open_messages(label_set: LabelSet) -> QuerySet[Message]:

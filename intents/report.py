@@ -41,7 +41,7 @@ class Point(NamedTuple):
 def column_names(version: TrainedModel) -> dict[Column, str]:
     labels = dict(Label.with_retired.filter(label_set=version.label_set_id).values_list("pk", "name"))
     names: dict[Column, str] = {column: labels.get(pk, "removed") for column, pk in enumerate(version.label_ids)}
-    return names | {None: "no label"}
+    return names | {None: "none"}
 
 
 def label_figures(version: TrainedModel) -> list[dict[str, Any]]:
@@ -49,7 +49,7 @@ def label_figures(version: TrainedModel) -> list[dict[str, Any]]:
     names = column_names(version)
     figures = (version.evaluation or {}).get("labels", [])
     rows = [{"name": names[column], "column": column, **own} for column, own in enumerate(figures)]
-    return sorted(rows, key=lambda row: -row["count"])
+    return sorted(rows, key=lambda row: (-row["count"], row["recall"] or 0))
 
 
 def confusion_matrix(version: TrainedModel) -> Matrix:

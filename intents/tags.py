@@ -44,7 +44,7 @@ def retag(message_ids: Collection[int]) -> None:
 def write_tags(message_ids: Sequence[int], rankings: Mapping[tuple[int, int], Ranking]) -> None:
     """The same, for a caller that has locked the messages and holds their rankings in every set."""
     verdicts = verdicts_on(message_ids)
-    labels = set(Label.objects.values_list("pk", flat=True))  # A model can be older than a label's deletion.
+    labels = set(Label.objects.order_by().values_list("pk", flat=True))  # A prediction can outlive its label.
     Tag.objects.filter(message__in=message_ids).delete()
     rows = (
         (key[0], ranked.label_id, ranked.confident, key in verdicts)

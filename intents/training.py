@@ -8,7 +8,7 @@ from core.errors import Refusal
 from core.jobs import Summary
 from feedback.vectors import active_encoder
 from intents import material as materials
-from intents.held_out import store_held_out
+from intents.held_out import store_confusions, store_suspects
 from intents.labels import find_label_set, lock
 from intents.models import LabelSet, TrainedModel
 from intents.predictions import load_model, refresh_predictions
@@ -80,7 +80,7 @@ def _new_version(material: materials.Material, encoder: str) -> TrainedModel:
         setup=syllabus.digest(encoder),
         labelled=len(message_ids),
         measured=classifier.measured,
-        evaluation=evaluation.summary() if evaluation else None,
+        evaluation=evaluation.summary() | {"target_precision": label_set.target_precision} if evaluation else None,
         from_sample=syllabus.from_sample,
     )
     with transaction.atomic():
@@ -88,7 +88,8 @@ def _new_version(material: materials.Material, encoder: str) -> TrainedModel:
         version.version = label_set.versions.aggregate(last=Max("version", default=0))["last"] + 1
         version.save()
     if evaluation:
-        store_held_out(version, evaluation, message_ids)
+        store_confusions(version, evaluation, message_ids, labelled)
+        store_suspects(version, evaluation, message_ids, labelled)
     return version
 
 

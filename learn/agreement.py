@@ -80,8 +80,9 @@ class Tally(NamedTuple):
     def kappas(self) -> Table:
         """NaN where it is undefined. The counts are whole numbers, so that test is exact."""
         room = self.shared**2 - self.chance
-        undefined = np.full(room.shape, np.nan)
-        return np.divide(self.agreed * self.shared - self.chance, room, out=undefined, where=room > 0)
+        kappas = np.full(room.shape, np.nan)
+        np.divide(self.agreed * self.shared - self.chance, room, out=kappas, where=room > 0)
+        return kappas
 
     def row(self, rater: int) -> "Tally":
         return Tally(*(table[rater] for table in self))
@@ -155,8 +156,8 @@ def _figures(
 ) -> tuple[float, float | None, str | None, float | None, str | None]:
     kappas = tally.kappas()
     defined = kappas[~np.isnan(kappas)]
-    kappa = (float(defined.mean()), None) if len(defined) else (None, NO_VARIETY)
-    return float(tally.agreed.sum() / tally.shared.sum()), *kappa, *_alpha(items, values)
+    kappa, reason = (float(defined.mean()), None) if len(defined) else (None, NO_VARIETY)
+    return float(tally.agreed.sum() / tally.shared.sum()), kappa, reason, *_alpha(items, values)
 
 
 def _alpha(items: Indices, values: Indices) -> tuple[float | None, str | None]:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from core import jobs, state
 from core.jobs import Summary, Work
+from crm.models import Subscription
 from feedback.models import Message
 from intents import training
 from intents.labels import find_label_set
@@ -32,6 +33,7 @@ def train_set(name: str, *, scheduled: bool = False, despite_pin: bool = False) 
 
 def retag(name: str) -> Summary:
     label_set = find_label_set(name)
+    _follow_merges(label_set)
     retag_set(label_set)
     _update_subtopics(label_set)
     return {"label_set": label_set.name}
@@ -63,16 +65,25 @@ def _train_if_due(label_set: LabelSet) -> None:
         jobs.enqueue_due("train", label_set.name, scheduled=True)
 
 
+@transaction.atomic
+def _follow_merges(label_set: LabelSet) -> None:
+    """A merged label's sub-topics and subscriptions go along with it."""
+    merged = Label.with_retired.filter(label_set=label_set).exclude(merged_into=None)
+    for label_id, target_id in merged.values_list("pk", "merged_into"):
+        if SubTopic.objects.filter(topic=label_id).update(topic=target_id):
+            state.touch(SUBTOPICS)
+        for subscription in Subscription.objects.filter(labels=label_id):
+            subscription.labels.add(target_id)
+        Subscription.labels.through.objects.filter(label=label_id).delete()
+
+
 def _update_subtopics(label_set: LabelSet) -> None:
-    """Those of a merged topic go along with it. Those of a retired one end, and keep their history."""
+    """Those of a retired topic end, and keep their history."""
     if label_set.name != TOPIC:
         return
-    with transaction.atomic():
-        for label in Label.with_retired.filter(label_set=label_set).exclude(merged_into=None):
-            if label.subtopics.update(topic=label.merged_into_id):
-                state.touch(SUBTOPICS)
-        if (ended := SubTopic.objects.living().filter(topic__retired=True)).exists():
-            retire(ended)
+    _follow_merges(label_set)  # A training can come first, and must not take a merged topic for a retired one.
+    if (ended := SubTopic.objects.living().filter(topic__retired=True)).exists():
+        retire(ended)
     follow_topics(Message.objects.all())
 
 

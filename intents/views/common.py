@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from core.errors import Refusal
 from core.models import Job
 from core.pages import render_page
+from intents.editing import MODEL_JOBS
 from intents.models import LabelSet
 
 PAGE_SIZE = 25
@@ -24,7 +25,7 @@ def render_tab(request: HttpRequest, label_set: LabelSet, template: str, *, tab:
 
 def latest_job(label_set: LabelSet) -> Job | None:
     """The one that is under way, or else the last one."""
-    own = Job.objects.filter(kind__in=["train", "retag"], target=label_set.name).order_by("pk")
+    own = Job.objects.filter(kind__in=MODEL_JOBS, target=label_set.name).order_by("pk")
     return own.filter(finished_at=None).first() or own.last()
 
 

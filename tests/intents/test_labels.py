@@ -1,5 +1,6 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from crm.models import Subscription
 from feedback.models import Source
 from intents.labels import find_label_set
 from intents.material import syllabus_of
@@ -85,6 +86,17 @@ def test_a_merge_settles_a_tie_between_the_two_and_frees_the_name(login):
     work()
 
     assert tags(message, area) == [("account", True)]
+
+
+def test_a_subscription_to_a_merged_label_follows_it(login):
+    area = define()
+    subscription = Subscription.objects.create(url="http://127.0.0.1/unused", active=False)
+    subscription.labels.add(label(area, "account"))
+
+    merge(login("analyst"), area, "account", "billing")
+    work()
+
+    assert [label.name for label in subscription.labels.all()] == ["billing"]
 
 
 def test_shipped_examples_follow_a_merge(login):

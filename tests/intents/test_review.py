@@ -1,5 +1,8 @@
+import pytest
+
+from intents.annotations import give_answer
 from intents.labels import find_label_set
-from tests.helpers import BILLING, DELIVERY, as_csv, ingest, run, work
+from tests.helpers import BILLING, DELIVERY, as_csv, ingest, receive, run, work
 from tests.intents.steps import define, get, give, label, post, tags, trained
 
 
@@ -50,9 +53,11 @@ def test_two_people_who_always_say_billing_have_an_undefined_kappa(login):
     assert all(part in page for part in ("100%", "Undefined", figures.json()["kappa_reason"]))
 
 
-def test_a_wrong_label_is_listed_as_a_probable_mistake_and_fixed_in_one_step(login):
+@pytest.mark.parametrize("origin", ["random", "useful"])
+def test_a_wrong_label_is_listed_as_a_probable_mistake_and_fixed_in_one_step(login, origin):
     area = trained()
-    (wrong,) = give(area, "billing", [f"{DELIVERY[0]} at my house"])
+    (wrong,) = receive(f"{DELIVERY[0]} at my house")
+    give_answer(wrong.pk, area, [label(area, "billing").pk], rater="ana", origin=origin)
     run("train", "area")
     analyst = login("analyst")
 
