@@ -10,6 +10,7 @@ from intents.models import INTENT, TOPIC, Label, Tag
 from topics.models import Membership
 
 LEAD_INTENTS = ("buying_intent", "pricing_query")
+NOT_QUESTIONS = ("feedback", "other")
 MAX_COLONS_IN_A_FIELD_NAME = 3
 
 
@@ -82,6 +83,23 @@ def answered_with(key: str) -> Q:
     """A link names its article by id or by address."""
     addresses = Article.objects.filter(key=key).exclude(url="").values_list("url", flat=True)
     return _has(ArticleLink.objects.filter(helpful=True, article__in=[key, *addresses]))
+
+
+def not_helped_by(key: str) -> Q:
+    return _has(ArticleLink.objects.filter(helpful=False, article=key))
+
+
+def is_unanswered(wanted: bool) -> Q:
+    """A question for which no agent used an article, and none is suggested with confidence and left standing."""
+    listed = Article.objects.filter(listed=True)
+    used = ArticleLink.objects.filter(
+        Q(article__in=listed.values("key")) | Q(article__in=listed.values("url")), helpful=True
+    )
+    rejected = ArticleLink.objects.filter(message=OuterRef("message"), article=OuterRef("article__key"), helpful=False)
+    confident = Suggestion.objects.filter(~Exists(rejected), confident=True)
+    remarks = Tag.objects.filter(label__in=shipped_labels(INTENT, *NOT_QUESTIONS))
+    unanswered = ~_has(confident) & ~_has(used) & ~_has(remarks)
+    return unanswered if wanted else ~unanswered
 
 
 def with_words(text: str) -> Q:

@@ -87,6 +87,8 @@ CONDITIONS: dict[str, Callable[[Any], Q]] = {
     "resolved": conditions.is_timed,
     "suggested": conditions.suggested_first,
     "used": conditions.answered_with,
+    "rejected": conditions.not_helped_by,
+    "unanswered": conditions.is_unanswered,
     "field": conditions.with_field,
     "q": conditions.with_words,
 }
@@ -138,6 +140,8 @@ class MessageFilter(forms.Form):
     resolved = YesOrNoField("Its time to resolve is known.")
     suggested = _text("An article's id: it is the first suggestion.")
     used = _text("An article's id: it answered the message.")
+    rejected = _text("An article's id: an agent found it not helpful.")
+    unanswered = YesOrNoField("A question that no article answers.")
     field = _text(
         "A kept field as `name:value`.",
         validators=[RegexValidator(":", "Give a name and a value, such as account:Acme.")],

@@ -25,9 +25,11 @@ PHRASES = {
     "without": "No {}",
     "suggested": "Suggested first: {}",
     "used": "Answered with: {}",
+    "rejected": "Not helped by: {}",
     "q": "“{}”",
 }
 YES_AND_NO = {
+    "unanswered": ("Unanswered", "Answered, or no question"),
     "lead": ("Leads", "Not leads"),
     "solved": ("Solved", "Not solved"),
     "resolved": ("Time to resolve known", "Time to resolve unknown"),

@@ -5,22 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Count, QuerySet
-from django.http import HttpRequest, HttpResponse
 
-from assist.answers import unanswered
-from assist.filters import MessageFilter
+from assist.conditions import is_unanswered
 from assist.models import ArticleLink, Suggestion
 from core import state
 from crawler.library import LIBRARY, LoadedLibrary, load_library
 from crawler.models import Article
 from feedback.models import Message
 from feedback.vectors import active_encoder, load_encoded
-from insights import views
-from insights.scope import scope_of
 from topics.models import Membership, SubTopic
 
 SHOWN_GAPS = 20
-SHOWN_ARTICLES = 50
 MIN_UNANSWERED = 3
 TYPICAL_QUESTIONS = 3
 READ_QUESTIONS = 100  # The latest of a gap, to find its typical ones.
@@ -46,7 +41,9 @@ def content_gaps(messages: QuerySet[Message]) -> list[Gap]:
     members = Membership.objects.filter(subtopic__status=SubTopic.Status.ACTIVE)
     sizes = dict(members.filter(message__in=messages).values_list("subtopic").annotate(Count("message")))
     questions = defaultdict(list)
-    for pk, message in members.filter(message__in=messages.filter(unanswered())).values_list("subtopic", "message"):
+    for pk, message in members.filter(message__in=messages.filter(is_unanswered(True))).values_list(
+        "subtopic", "message"
+    ):
         questions[pk].append(message)
     largest = sorted(questions, key=lambda pk: (-len(questions[pk]), pk))[:SHOWN_GAPS]
     subtopics = SubTopic.objects.select_related("topic").in_bulk(largest)
@@ -87,24 +84,3 @@ def standings(messages: QuerySet[Message]) -> list[Standing]:
         )
         for article in Article.objects.filter(listed=True).only("key", "title", "url").order_by("title")
     ]
-
-
-@views.filtered(MessageFilter)
-def page(request: HttpRequest, form: MessageFilter) -> HttpResponse:
-    scope = scope_of(form, ever=True)
-    articles = standings(scope.messages)
-    rejected = sorted((one for one in articles if one.rejected), key=lambda one: one.used - one.rejected)
-    unused = sorted((one for one in articles if not one.used), key=lambda one: one.suggested)
-    return views.render_filtered(
-        request,
-        "gaps",
-        form,
-        scope,
-        title="Content gaps",
-        gaps=content_gaps(scope.messages),
-        has_library=bool(articles),
-        rejected=rejected[:SHOWN_ARTICLES],
-        unused=unused[:SHOWN_ARTICLES],
-        unused_count=len(unused),
-        any_used=len(unused) < len(articles),
-    )

@@ -8,4 +8,5 @@ urlpatterns = [
     path("explorer/<int:pk>/", views.explorer, name="topic"),
     path("subtopics/<int:pk>/", views.subtopic, name="subtopic"),
     path("messages/", views.messages, name="messages"),
+    path("gaps/", views.gaps, name="gaps"),
 ]

@@ -21,6 +21,7 @@ from insights.excerpts import excerpt
 from insights.explorer import Tree, tree_of
 from insights.figures import Figures, Tally, calendar_for, step_numbers, trend_of
 from insights.filter_bar import filter_bar
+from insights.gaps import content_gaps, standings
 from insights.overview import overview_of
 from insights.periods import Parameters
 from insights.rankings import Line, branch_lines, main_scales, ranking_of, ratings_on, tree_lines, tree_table
@@ -32,6 +33,7 @@ from topics.models import SubTopic
 
 RANKED_ON_OVERVIEW = 10
 MESSAGES_PER_PAGE = 50
+LISTED_ARTICLES = 50
 
 Page = Callable[..., HttpResponseBase]
 
@@ -159,6 +161,27 @@ def messages(request: HttpRequest, form: SearchForm) -> HttpResponseBase:
         rows=_listed([int(found.ids[place]) for place in page], words_of(text) if not by_meaning else []),
         chart=_volume(scope, found.cohort) if found.cohort else "",
         compared=MAX_COMPARED if found.not_compared else None,
+    )
+
+
+@filtered(MessageFilter)
+def gaps(request: HttpRequest, form: MessageFilter) -> HttpResponse:
+    scope = scope_of(form, ever=True)
+    articles = standings(scope.messages)
+    rejected = sorted((one for one in articles if one.rejected), key=lambda one: one.used - one.rejected)
+    unused = sorted((one for one in articles if not one.used), key=lambda one: one.suggested)
+    return _render(
+        request,
+        "gaps",
+        form,
+        scope,
+        title="Content gaps",
+        gaps=content_gaps(scope.messages),
+        has_library=bool(articles),
+        rejected=rejected[:LISTED_ARTICLES],
+        unused=unused[:LISTED_ARTICLES],
+        unused_count=len(unused),
+        any_used=len(unused) < len(articles),
     )
 
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 
 class Entry(NamedTuple):
@@ -64,9 +64,6 @@ def first_page(request: HttpRequest) -> str:
 
 
 def _item(entry: Entry, request: HttpRequest) -> dict[str, Any]:
-    try:
-        link = reverse(entry.url_name)
-    except NoReverseMatch:
-        link = "/missing/"
+    link = reverse(entry.url_name)
     active = request.path == link or (request.path.startswith(link) and entry.url_name != "admin:index")
     return {"title": entry.title, "icon": entry.icon, "link": link, "active": active}
