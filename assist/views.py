@@ -14,7 +14,7 @@ from feedback.incoming import MAX_TEXT_BYTES, Incoming
 from feedback.intake import storable
 from feedback.models import Message
 
-LISTED_MESSAGES = 25
+LISTED_MESSAGES = 12
 
 
 class PasteForm(forms.Form):

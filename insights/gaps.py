@@ -17,6 +17,7 @@ from topics.models import Membership, SubTopic
 
 SHOWN_GAPS = 20
 MIN_UNANSWERED = 3
+MIN_SHARE = 0.2  # Even a well-covered sub-topic has a few odd questions.
 TYPICAL_QUESTIONS = 3
 READ_QUESTIONS = 100  # The latest of a gap, to find its typical ones.
 
@@ -45,13 +46,12 @@ def content_gaps(messages: QuerySet[Message]) -> list[Gap]:
         "subtopic", "message"
     ):
         questions[pk].append(message)
-    largest = sorted(questions, key=lambda pk: (-len(questions[pk]), pk))[:SHOWN_GAPS]
+    lacking = [pk for pk, ids in questions.items() if len(ids) >= max(MIN_UNANSWERED, MIN_SHARE * sizes[pk])]
+    largest = sorted(lacking, key=lambda pk: (-len(questions[pk]), pk))[:SHOWN_GAPS]
     subtopics = SubTopic.objects.select_related("topic").in_bulk(largest)
     library = load_library(active_encoder(), state.get(LIBRARY))
     return [
-        Gap(subtopics[pk], questions[pk], sizes[pk], *_typical_and_nearest(questions[pk], library))
-        for pk in largest
-        if len(questions[pk]) >= MIN_UNANSWERED
+        Gap(subtopics[pk], questions[pk], sizes[pk], *_typical_and_nearest(questions[pk], library)) for pk in largest
     ]
 
 
