@@ -24,7 +24,8 @@ WORD_IMPORTANCE = 1.5
 # The centre of a handful of examples says little, so it is drawn towards zero as if by so many more.
 CENTRE_DOUBT = 200
 # A direction is lengthened by this power of its variance. Whitening, a negative power, lost up to a point.
-EMPHASIS = 0.15
+EMPHASIS = 0.2
+EMPHASIS_HALVING = 25  # Examples for each label. With many more, the fine directions are what tells labels apart.
 LEAST_VARIANCE = 0.3
 
 # The exact solution takes 4 bytes for each pair of rows: 1 GB here. More rows are learned block by block.
@@ -97,14 +98,15 @@ def make_space(features: Features, label_count: int) -> Space:
     importance = 1 + np.log((1 + count) / (1 + np.append(frequencies[terms], 1)))
     importance[np.flatnonzero(terms < FIRST_LETTER_TERM)] *= WORD_IMPORTANCE
     centre = features.vectors.sum(axis=0) / (count + CENTRE_DOUBT)
-    return Space(centre, stretch_of(features.vectors - centre), terms, importance.astype(np.float32))
+    return Space(centre, stretch_of(features.vectors - centre, label_count), terms, importance.astype(np.float32))
 
 
-def stretch_of(centred: Matrix) -> Matrix:
+def stretch_of(centred: Matrix, label_count: int) -> Matrix:
     """Lengthen the directions in which the examples differ most. It uses no label, so held-out scores stay honest."""
     variances, directions = np.linalg.eigh(centred.T @ centred)
     trust = len(centred) / (len(centred) + CENTRE_DOUBT)
-    lengths = (np.maximum(variances, 0) / max(variances.mean(), 1e-9) + LEAST_VARIANCE) ** (EMPHASIS * trust)
+    need = 1 / (1 + (len(centred) / label_count / EMPHASIS_HALVING) ** 2)
+    lengths = (np.maximum(variances, 0) / max(variances.mean(), 1e-9) + LEAST_VARIANCE) ** (EMPHASIS * trust * need)
     return np.asarray((directions * lengths) @ directions.T, dtype=np.float32)
 
 

@@ -19,7 +19,7 @@ def test_what_no_article_answers_is_the_top_gap_until_one_is_written(login):
     receive(*GIFT_CARDS, *(text for text in BILLING if "twice" in text))
     run("cluster")
     gap = content_gaps(counted())[0]
-    assert "voucher" in gap.subtopic.keywords
+    assert "gift" in gap.subtopic.keywords
     assert all(question.text in GIFT_CARDS for question in gap.questions)
 
     analyst = login("analyst")

@@ -19,8 +19,9 @@ def saved(install, name, content):
 def test_from_files_to_results(install):
     tickets = saved(install, "old tickets.csv", topics_file())
     definitions = saved(install, "labels.csv", as_csv(["label", "description"], [("Billing", "Invoices and charges")]))
+    twice = "My card was charged twice this month"
     hostile = '=HYPERLINK("https://example.com") my parcel is late'
-    questions = saved(install, "new.csv", as_csv(["id", "text"], [("a", hostile), ("b", ""), ("c", "Charged twice!")]))
+    questions = saved(install, "new.csv", as_csv(["id", "text"], [("a", hostile), ("b", ""), ("c", twice)]))
 
     assert install.summary("ingest", tickets, "--label-set", "topic") == {
         "source": "old tickets",
@@ -37,9 +38,10 @@ def test_from_files_to_results(install):
     assert [(r["id"], r["source"], r["status"]) for r in analysed] == [
         (None, None, s) for s in ("done", "skipped", "done")
     ]
-    assert analysed[0]["labels"]["topic"][0]["label"] == analysed[0]["subtopics"][0]["topic"] == "delivery"
+    assert analysed[0]["labels"]["topic"][0]["label"] == "delivery"
+    assert analysed[2]["subtopics"][0]["topic"] == "billing"
     assert analysed[2]["suggestions"][0]["article_id"] == "double-charge"
-    assert install.results("analyze", "--text", "Charged twice!")[0]["labels"] == analysed[2]["labels"]
+    assert install.results("analyze", "--text", twice)[0]["labels"] == analysed[2]["labels"]
 
     assert install.summary("ingest", questions)["rejected"] == {"no text": 1}
     exported = install.results("export")

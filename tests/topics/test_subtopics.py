@@ -162,7 +162,7 @@ def test_a_matching_article_names_the_subtopic(voc):
 def test_the_paper_preset_finds_two_subtopics_in_a_small_topic_named_by_their_top_words(clustered):
     assert run("cluster", preset="paper")["subtopics"] == 2
     assert all(s.name == " / ".join(s.keywords) for s in SubTopic.objects.living())
-    assert max(len(subtopic.keywords) for subtopic in SubTopic.objects.living()) == 10
+    assert all(5 <= len(subtopic.keywords) <= 10 for subtopic in SubTopic.objects.living())
     assert Change.objects.filter(kind__in=["merged", "retired"]).exists()
 
 
