@@ -1,13 +1,18 @@
 """The encoder in use, and the vectors it has made."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from huggingface_hub.constants import HF_ASSETS_CACHE
 
 from core import bulk, progress, state
 from core.errors import Refusal
@@ -40,6 +45,22 @@ def get_encoder(name: str) -> Encoder:
 def encode(texts: Sequence[str], encoder: str) -> Matrix:
     """Rounded as they will be stored, so that a fresh vector and a stored one give the same answers."""
     return get_encoder(encoder).encode(texts).astype(np.float16).astype(np.float32)
+
+
+def encode_shipped(texts: Sequence[str], encoder: str) -> Matrix:
+    """For texts that come with VoC and that every training needs again: cached beside the downloaded models."""
+    # One fresh vector stands for the encoder, since a folder can come to hold another model under the same name.
+    digest = hashlib.sha256(pack(encode(texts[:1], encoder)) + repr(texts).encode()).hexdigest()
+    path = Path(HF_ASSETS_CACHE) / "voc" / f"{digest}.vectors"
+    with suppress(OSError):
+        return unpack([path.read_bytes()], len(texts))
+    vectors = encode(texts, encoder)
+    with suppress(OSError):  # A cache that cannot be written only costs time.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(uuid4().hex)
+        draft.write_bytes(pack(vectors))
+        draft.rename(path)
+    return vectors
 
 
 def pack(vectors: Matrix) -> bytes:

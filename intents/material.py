@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from feedback.cleaning import clean
 from feedback.models import Message
-from feedback.vectors import encode, load_encoded
+from feedback.vectors import encode, encode_shipped, load_encoded
 from intents.labels import successors
 from intents.models import Annotation, Label, LabelSet
 from intents.shipped import shipped_digest, shipped_examples
@@ -106,7 +106,7 @@ def encoded_shipped(syllabus: Syllabus, encoder: str) -> Examples | None:
     if not examples:
         return None
     texts = [clean("", text).text or text for text, _ in examples]
-    return Examples(texts, encode(texts, encoder), [(columns[name],) for _, name in examples])
+    return Examples(texts, encode_shipped(texts, encoder), [(columns[name],) for _, name in examples])
 
 
 def unlabelled_features(material: Material, encoder: str) -> Features | None:
