@@ -43,6 +43,7 @@ MENU = {
     "System": [
         Entry("Get started", "flag", "start", "feedback.add_source"),
         _stored("Jobs", "pending_actions", "core", "job"),
+        _stored("Outbox", "outbox", "core", "outboxentry"),
         _stored("People", "group", "auth", "user"),
         Entry("API", "api", "api-docs", "feedback.view_source"),
         Entry("Everything stored", "database", "admin:index", "core.view_job"),

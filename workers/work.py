@@ -1,13 +1,12 @@
 """What each kind of job does."""
 
 from core.jobs import Work
-from workers import connections, encoders, imports, labelling, library, sample, subtopics
+from workers import encoders, imports, labelling, library, sample, subtopics
 
 WORK: dict[str, Work] = {
     **imports.WORK,
     **labelling.WORK,
     **library.WORK,
-    **connections.WORK,
     **subtopics.WORK,
     "change_encoder": encoders.change_encoder,
     "load_sample": sample.load,
