@@ -161,7 +161,7 @@ class TrainedModel(models.Model):
     label_ids = models.JSONField(editable=False)  # The label behind each of the classifier's columns.
     weights = models.BinaryField()
     fingerprint = models.CharField(max_length=64, editable=False)  # Of all that it was trained on.
-    setup = models.CharField(max_length=64, default="", editable=False)  # Of all that but the messages.
+    setup = models.CharField(max_length=64, editable=False)  # Of all that but the messages.
     labelled = models.PositiveIntegerField("labelled messages")
     measured = models.BooleanField("precision measured")
     evaluation = models.JSONField(null=True, blank=True)

@@ -17,6 +17,7 @@ from learn.arrays import Indices
 from learn.pshti import UNASSIGNED
 from learn.pshti.assignment import nearest_cluster
 from learn.pshti.emerging import find_emerging
+from learn.pshti.groups import members_of, renumber
 from learn.pshti.words import is_filler
 from topics.describing import portray
 from topics.members import load_for_clustering, mark_typical, reassign
@@ -25,6 +26,8 @@ from topics.placement import SUBTOPICS
 from topics.runs import last_run
 
 RECENT = timedelta(days=1)
+STILL_GROWING = timedelta(days=3)
+CONTINUING_SHARE = 1 / 3
 MAX_RECENT = 10_000
 EARLIER_RANGE = (2_000, 20_000)  # Within these, ten times the recent messages show what is usual.
 
@@ -38,6 +41,7 @@ def propose(now: datetime) -> Summary:
     centres = list(known.values_list("centre", flat=True))
     earlier = load_encoded(earlier_ids, active_encoder())
     groups = find_emerging(recent.vectors, unpack(centres, len(centres)), earlier.vectors)
+    groups = _without_continuations(recent, groups, now)
     proposed = int(groups.max(initial=UNASSIGNED)) + 1
     if proposed:
         _create(recent, groups, proposed, has_topics=known.exclude(topic=None).exists())
@@ -60,6 +64,21 @@ def _recent_and_earlier(now: datetime) -> tuple[Encoded, list[int]]:
     rows = [row for row, text in enumerate(texts) if not is_filler(text)]
     recent = Encoded([ids[row] for row in rows], [texts[row] for row in rows], vectors[rows])
     return recent, [pk for pk in latest if pk not in recent_ids]
+
+
+def _without_continuations(recent: Encoded, groups: Indices, now: datetime) -> Indices:
+    """A subject drifts as it grows. A group that partly sits in a sub-topic of the last days is more of that one."""
+    emerged = Change.objects.filter(kind=Change.Kind.EMERGED, created_at__gt=now - STILL_GROWING)
+    growing = SubTopic.objects.living().filter(changes__in=emerged).in_bulk()
+    home_of = dict(Membership.objects.filter(subtopic__in=growing).values_list("message", "subtopic"))
+    groups = groups.copy()
+    for rows in members_of(groups):
+        member_ids = [recent.ids[row] for row in rows]
+        for pk, shared in Counter(home_of[pk] for pk in member_ids if pk in home_of).most_common(1):
+            if shared >= CONTINUING_SHARE * len(rows):
+                reassign(growing[pk].topic_id, dict.fromkeys(member_ids, pk))
+                groups[rows] = UNASSIGNED
+    return renumber(groups)
 
 
 def _create(recent: Encoded, groups: Indices, count: int, *, has_topics: bool) -> None:

@@ -1,6 +1,5 @@
 """What the workers do for CRM connections and outgoing webhooks."""
 
-from core.jobs import Work
 from core.outbox import Sender
 from crm import announcing, polling, queueing, reading, writing
 
@@ -10,7 +9,6 @@ SENDERS: dict[str, Sender] = {
     queueing.LIST: queueing.with_vendor(polling.list_tickets),
     announcing.EVENT: announcing.send_event,
 }
-WORK: dict[str, Work] = {}
 
 
 def keep_up() -> None:

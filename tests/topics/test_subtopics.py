@@ -97,6 +97,8 @@ def test_a_new_subject_gets_a_subtopic_without_a_full_run_and_outlives_the_next(
     emerged = home_of(seats)
     assert (emerged.changes.get().kind, "seat" in emerged.keywords) == ("emerged", True)
     assert emerged.memberships.filter(message__in=seats).count() >= 12
+    more = receive(*(Incoming(text=text, created_at=now) for text in about("kid", "toddler", "baby", "trailer")[:20]))
+    assert (propose(now), home_of(more)) == ({"proposed": 0}, emerged)
     run("cluster")
     assert home_of(seats) == emerged
 
