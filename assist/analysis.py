@@ -8,6 +8,7 @@ from assist.suggestions import HISTORY, Suggested, Suggester, load_suggester
 from core import state
 from crawler.library import LIBRARY
 from feedback.cleaning import Cleaned, clean
+from feedback.models import Message
 from feedback.vectors import ENCODER, active_encoder, encode, get_encoder
 from intents.models import TOPIC
 from intents.predictions import MODELS, LoadedModel, active_models
@@ -35,6 +36,10 @@ class Analysis:
     cleaned: Cleaned
     vector: Vector | None = None  # None for a skipped text.
     findings: Findings = field(default_factory=Findings)
+
+    @property
+    def status(self) -> Message.Status:
+        return Message.Status.SKIPPED if self.cleaned.skip_reason else Message.Status.DONE
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from assist.models import ArticleLink
-from core import jobs
+from core import jobs, state
+from crawler.library import EDITED
 from feedback.incoming import Incoming
 from feedback.intake import Outcome, Receipt, storable, store_messages
-from feedback.models import Import, Source
+from feedback.models import Import, Message, Source
 from intents.annotations import Answer, add_labels
-from intents.models import LabelSet
+from intents.models import TOPIC, LabelSet
+from topics.placement import follow_topics
 
 
 def record_feedback(
@@ -23,9 +25,14 @@ def record_feedback(
         if label_set:
             answers = [Answer(pk, item.rater, item.labels) for pk, item in taken if item.labels]
             add_labels(label_set, answers, from_sample=source.is_sample)
+            known = {receipt.message_id for receipt in receipts if receipt.outcome == Outcome.REPEAT}
+            if label_set.name == TOPIC and (relabelled := known & {answer.message_id for answer in answers}):
+                transaction.on_commit(lambda: follow_topics(Message.objects.filter(pk__in=relabelled)))
         links = [ArticleLink(message_id=pk, article=storable(key)) for pk, item in taken for key in item.article_ids]
         if links:
             ArticleLink.objects.bulk_create(links, ignore_conflicts=True)
-            if not imported_by:  # An import learns from its links once, at its end.
+            if imported_by:  # An import learns from its links once, at its end.
+                state.touch(EDITED)
+            else:
                 jobs.enqueue("learn_links")
     return receipts

@@ -104,8 +104,6 @@ def _correct(message: Message, set_name: object, names: list[str], rater: str) -
     label_ids = list(label_set.labels.filter(name__in=names).values_list("pk", flat=True)) if label_set else []
     if label_set is None or len(label_ids) != len(names):
         raise Refusal("The labels have changed meanwhile; choose again.")
-    if len(label_ids) != 1 and not label_set.multi_label:
-        raise Refusal("Choose one label.")
     give_answer(message.pk, label_set, label_ids, rater=rater, origin=Annotation.Origin.CORRECTION)
     if label_set.name == TOPIC:
         follow_topics(Message.objects.filter(pk=message.pk))

@@ -88,7 +88,7 @@ def analyze(items: Sequence[Incoming]) -> list[Result]:
     analyses = current_analyzer().analyze([(message.subject, message.text) for message in messages])
     for message, analysis in zip(messages, analyses, strict=True):
         message.language, message.reason = analysis.cleaned.language, analysis.cleaned.skip_reason
-        message.status = Message.Status.SKIPPED if message.reason else Message.Status.DONE
+        message.status = analysis.status
     return _results(messages, [analysis.findings for analysis in analyses], {})
 
 

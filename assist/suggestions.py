@@ -11,7 +11,7 @@ from django.db import transaction
 from assist.models import ArticleLink, Suggestion
 from core import bulk, jobs, progress, state
 from core.jobs import Summary
-from crawler.library import LIBRARY, LoadedLibrary, encode_articles, load_library
+from crawler.library import EDITED, LIBRARY, LoadedLibrary, encode_articles, load_library
 from crawler.models import Article
 from feedback.models import Message
 from feedback.queue import lock_finished
@@ -20,6 +20,7 @@ from learn.arrays import Matrix, Vector
 from learn.retrieval import Calibration, History, Ranker, fit_calibration
 
 HISTORY = "history"  # The revision that changes when links have been learned.
+REFRESHED = "suggestions_refreshed"
 CALIBRATION = "calibration"
 MAX_HISTORY = 20_000
 
@@ -97,7 +98,7 @@ def learn_links() -> Summary:
 
 def refresh_suggestions() -> Summary:
     """After a change to the library or a lot of new history: rank the articles again for every stored message."""
-    encoder = active_encoder()
+    encoder, edited = active_encoder(), state.get(EDITED)
     encode_articles(encoder)
     learned = learn_links()
     suggester = load_suggester(encoder, state.get(LIBRARY), state.get(HISTORY))
@@ -110,4 +111,10 @@ def refresh_suggestions() -> Summary:
             Suggestion.objects.filter(message__in=ids).delete()
             insert_suggestions((pk, suggestions) for pk, suggestions in found if pk in ids)
         advance(len(page.ids))
+    state.put(REFRESHED, edited or "")
     return {"articles": len(suggester.library.article_ids), **learned}
+
+
+def are_stale() -> bool:
+    """It stays true until a refresh has run to its end, so one that was interrupted is taken up again."""
+    return bool((state.get(EDITED) or "") != (state.get(REFRESHED) or ""))

@@ -31,6 +31,8 @@ KEPT_FOR = timedelta(days=30)
 
 def enqueue(kind: str, target: object = "", **options: Any) -> None:
     """Ask a worker to do this, unless the same request is already waiting."""
+    if not options:  # A plain request outranks a qualified one, such as the schedule's cautious training.
+        Job.objects.filter(kind=kind, target=str(target), status=Job.Status.PENDING).update(options={})
     Job.objects.bulk_create([Job(kind=kind, target=str(target), options=options)], ignore_conflicts=True)
     wake("run_jobs")
 

@@ -8,7 +8,7 @@ ADMIN = "admin"
 
 # Annotators see neither messages nor labels outside their queue, which keeps them blind to each other.
 ANNOTATOR = ["intents.annotate"]
-AGENT = ["feedback.view_message", "crawler.view_article", "intents.correct", "assist.add_articlelink"]
+AGENT = ["feedback.view_message", "crawler.view_article", "intents.correct"]
 ANALYST = [
     *ANNOTATOR,
     *AGENT,

@@ -10,10 +10,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.text import slugify
 
-from core import bulk, progress
+from core import bulk, progress, state
 from core.errors import Refusal
 from core.jobs import Summary
-from crawler.library import save_article
+from crawler.library import EDITED, save_article
 from crawler.models import MAX_URL_LENGTH, Article, Crawl, CrawledPage, HelpSite
 from crawler.spider import Extracted, Finished, KnownPage, Page, Skipped, Unchanged, crawl_site
 
@@ -38,7 +38,7 @@ def add_site(url: str) -> HelpSite:
     try:
         site.full_clean()
     except ValidationError as error:
-        raise Refusal(f"{url} is not a web address.") from error
+        raise Refusal(f"That is not a web address that can be crawled. {error.messages[-1]}") from error
     site.save()
     return site
 
@@ -130,6 +130,7 @@ def _unlist_removed(site: HelpSite, found: Findings) -> None:
     removed = [row for row in present if row[0] not in found.articles and _is_dropped(row[1], found)]
     for chunk in bulk.chunks(removed):
         Article.objects.filter(pk__in=[pk for pk, *_ in chunk]).update(listed=False, gone=True)
+        state.touch(EDITED)
     found.entries += [("removed", url, title) for _, _, url, title in removed]
 
 

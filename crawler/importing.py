@@ -51,8 +51,12 @@ def _import_row(row: Row, columns: dict[str, str | None], seen: set[str]) -> str
     if key in seen:
         return "id or title repeated in the file"
     seen.add(key)
-    article = Article.objects.filter(key=key).first() or Article(key=key)
-    return save_article(article, title=title, text=cells["text"], url=_web_address(cells["url"]), listed=True)
+    url = _web_address(cells["url"])
+    crawled = Article.objects.filter(url=url, site__is_sample=False)
+    article = Article.objects.filter(key=key).first() or crawled.first() or Article()
+    return save_article(
+        article, key=key, title=title, text=cells["text"], url=url, listed=article.listed or article.gone, gone=False
+    )
 
 
 def _web_address(url: str) -> str:

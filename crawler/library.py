@@ -15,6 +15,7 @@ from feedback.vectors import encode, pack, unpack
 from learn.retrieval import Document, Library, split_passages, texts_to_encode
 
 LIBRARY = "library"  # The revision that changes with any article.
+EDITED = "library_edited"  # And the one that changes before that, when there is something to encode or rank anew.
 ARTICLES_PER_PASS = 50
 
 
@@ -47,6 +48,7 @@ def write_article(article: Article, *, reworded: bool) -> None:
         article.save()
         if reworded:
             article.embeddings.all().delete()
+        state.touch(EDITED)
 
 
 def encode_articles(encoder: str) -> None:

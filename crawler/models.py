@@ -1,3 +1,4 @@
+from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -15,6 +16,12 @@ class HelpSite(models.Model):
 
     def __str__(self) -> str:
         return self.url
+
+    def clean(self) -> None:
+        from crawler.spider.addresses import absolute
+
+        if not absolute(self.url, self.url):
+            raise ValidationError({"url": "Give it like https://help.example.com/, without a user name or password."})
 
 
 class CrawledPage(models.Model):

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
@@ -7,7 +8,7 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from unfold.decorators import display
 
-from core import bulk, jobs
+from core import jobs
 from core.address import public_address
 from core.admin_base import Admin, ReadOnlyAdmin
 from core.pages import render_page
@@ -40,8 +41,11 @@ class SourceAdmin(Admin):
         return not (obj and obj.is_sample) and bool(super().has_delete_permission(request, obj))
 
     def delete_model(self, request: HttpRequest, source: Source) -> None:
-        bulk.delete(source.messages.all())
-        source.delete()
+        Source.objects.filter(pk=source.pk).update(token_hash="")
+        jobs.enqueue("delete_source", source.pk)
+        self.message_user(
+            request, f"A job is removing the messages of {source}; it leaves this list when that is done."
+        )
 
     def delete_queryset(self, request: HttpRequest, sources: QuerySet[Source]) -> None:
         for source in sources.filter(is_sample=False):
@@ -128,6 +132,10 @@ class MessageAdmin(ReadOnlyAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return request.user.has_perm("feedback.delete_message")
+
+    def log_deletions(self, request: HttpRequest, messages: Iterable[Message]) -> Any:
+        """The admin's log would keep each message's first words."""
+        return super().log_deletions(request, [Message(pk=message.pk) for message in messages])
 
     def has_process_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("feedback.change_message")

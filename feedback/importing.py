@@ -81,8 +81,11 @@ def default_source_name(file_name: str) -> str:
 
 def _source_for(file_name: str, digest: str, chosen: str | None) -> Source:
     """The chosen source; else the one that this file went into before, under any name; else one named after it."""
-    if not chosen and (earlier := Source.objects.filter(imports__digest=digest).first()):
-        return earlier
+    earlier = Source.objects.filter(imports__digest=digest).first()
+    # A renamed copy that went into the first file's source goes there again once it has grown.
+    namesake = Source.objects.filter(imports__name=file_name, imports__plan__source=None).first()
+    if not chosen and (known := earlier or namesake):
+        return known
     return ensure_source(chosen or default_source_name(file_name))
 
 

@@ -104,6 +104,9 @@ def _known(source: Source, keys: list[str]) -> dict[str | None, Message]:
 
 
 def _take_repeat(message: Message, repeat: Message, *, may_edit: bool) -> Outcome:
+    # A follow-up that brings only a rating, say, takes nothing away.
+    repeat.subject = repeat.subject if repeat.subject.strip() else message.subject
+    repeat.text = repeat.text if repeat.text.strip() else message.text
     edited = _words(message) != _words(repeat)
     if edited and not may_edit:
         return Outcome.CONFLICT

@@ -71,6 +71,10 @@ def still_held(batch: Batch) -> QuerySet[Message]:
     return Message.objects.filter(pk__in=[message.id for message in batch.messages], leased_until=batch.leased_until)
 
 
+def release(batch: Batch) -> None:
+    still_held(batch).update(leased_until=None, attempts=F("attempts") - 1)
+
+
 def requeue(messages: QuerySet[Message]) -> int:
     count = messages.update(status=Message.Status.PENDING, reason="", attempts=0, leased_until=None)
     wake("process_messages")

@@ -42,7 +42,7 @@ def cluster(preset: Preset | None = None) -> Summary:
         members = finished.filter(tags__label=topic) if topic else finished
         messages = load_for_clustering(members.values_list("pk", flat=True))
         if len(messages.ids) >= MIN_MESSAGES:
-            _cluster_topic(topic, messages, preset, afresh=afresh)
+            _cluster_topic(topic, messages, preset, last_id, afresh=afresh)
         else:
             too_small.append(topic.name if topic else "all feedback")
             retire(SubTopic.objects.filter(topic=topic))
@@ -78,7 +78,7 @@ def _ids(topics: list[Label | None]) -> list[int]:
     return sorted(topic.pk for topic in topics if topic)
 
 
-def _cluster_topic(topic: Label | None, messages: Encoded, preset: Preset, *, afresh: bool) -> None:
+def _cluster_topic(topic: Label | None, messages: Encoded, preset: Preset, last_id: int, *, afresh: bool) -> None:
     living = SubTopic.objects.living().filter(topic=topic)
     held = Membership.objects.filter(subtopic__in=living)
     earlier = dict(held.values_list("message", "subtopic"))
@@ -89,7 +89,7 @@ def _cluster_topic(topic: Label | None, messages: Encoded, preset: Preset, *, af
     portraits = portray(messages, clusters, by_top_words=preset == "paper")
     subtopic_ids = _record(topic, portraits, match_clusters(previous, clusters))
     # Those that have left the topic go, and those that arrived during the run stay where they were placed.
-    destinations: dict[int, int | None] = {pk: None for pk in earlier if pk <= messages.ids[-1]}
+    destinations: dict[int, int | None] = {pk: None for pk in earlier if pk <= last_id}
     for pk, number in zip(messages.ids, clusters.tolist(), strict=True):
         destinations[pk] = None if number == UNASSIGNED else subtopic_ids[number]
     reassign(topic.pk if topic else None, {pk: new for pk, new in destinations.items() if new != earlier.get(pk)})

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -33,13 +34,11 @@ class Service:
 
     def start(self) -> None:
         self._process = psutil.Popen(
-            self._command, env=_environment(), stdin=subprocess.DEVNULL, preexec_fn=self._enter
+            self._command,
+            env=_environment(),
+            stdin=subprocess.DEVNULL,
+            preexec_fn=partial(_become_child, self._niceness),
         )
-
-    def _enter(self) -> None:
-        os.nice(self._niceness)
-        if sys.platform == "linux":  # Even a `serve` that is killed outright leaves nothing behind.
-            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
     def is_running(self) -> bool:
         """Also notes its children, which can no longer be found once it has died."""
@@ -77,6 +76,8 @@ def services(host: str, port: int) -> list[Service]:
 
 def check_address(host: str, port: int) -> str:
     """Return the host's IP address, having made sure that the port is free there."""
+    if port == 0:
+        raise Refusal("--port must be from 1 to 65535.")
     try:
         family, *_ = min(socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))
         with socket.create_server((host, port), family=family) as probe:
@@ -116,7 +117,13 @@ def supervise(host: str, port: int, *, on_ready: Callable[[], None]) -> None:
 def run_command(*arguments: str) -> bool:
     """Run one of our commands in a process of its own, so that this one stays small."""
     command = [sys.executable, "-P", "-m", "voc_site", *arguments]
-    return subprocess.run(command, env=_environment(), stdout=subprocess.DEVNULL, check=False).returncode == 0
+    return subprocess.call(command, env=_environment(), stdout=subprocess.DEVNULL, preexec_fn=_become_child) == 0
+
+
+def _become_child(niceness: int = 0) -> None:
+    os.nice(niceness)
+    if sys.platform == "linux":  # Even a `serve` that is killed outright leaves nothing behind.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _environment() -> dict[str, str]:

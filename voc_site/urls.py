@@ -7,6 +7,7 @@ from django.views.static import serve
 from crawler.sample_links import SAMPLE_HELP_PATH
 from voc_site import views
 
+handler404 = views.not_found
 urlpatterns = [
     path("", views.home, name="home"),
     path("start/", views.start, name="start"),

@@ -3,6 +3,7 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
+from django.views.defaults import page_not_found
 
 from core import jobs
 from core.models import Job
@@ -20,6 +21,12 @@ def health(request: HttpRequest) -> HttpResponse:
     except DatabaseError:
         return JsonResponse({"status": "the database is unavailable"}, status=503)
     return JsonResponse({"status": "ok"})
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is no such call; /api/v1/docs/ lists them."}, status=404)
+    return page_not_found(request, exception)
 
 
 @login_required

@@ -19,14 +19,20 @@ from intents.training import train_version
 from intents.versions import activate
 from topics.runs import cluster
 
+UNFINISHED = "encoder_change_unfinished"
+
+
+def wanted() -> str:
+    return settings.VOC_ENCODER or active_encoder()
+
 
 def is_due() -> bool:
-    return bool(settings.VOC_ENCODER) and active_encoder() != settings.VOC_ENCODER
+    return wanted() != active_encoder() or bool(state.get(UNFINISHED))
 
 
 def keep_up() -> None:
     if is_due():
-        jobs.enqueue_due("change_encoder", settings.VOC_ENCODER)
+        jobs.enqueue_due("change_encoder", wanted())
 
 
 def change_encoder(encoder: str) -> Summary:
@@ -37,6 +43,7 @@ def change_encoder(encoder: str) -> Summary:
     versions = [train_version(label_set, encoder) for label_set in in_use if len(syllabus_of(label_set).labels) > 1]
     with transaction.atomic():
         state.put(ENCODER, encoder)
+        state.put(UNFINISHED, True)
         TrainedModel.objects.update(active=False, pinned=False)  # None of them can read the new vectors.
         state.touch(MODELS)
         for version in versions:
@@ -51,4 +58,5 @@ def change_encoder(encoder: str) -> Summary:
         requeue(Message.objects.filter(status=Message.Status.SKIPPED, reason=FOREIGN))
     bulk.delete(Embedding.objects.exclude(encoder=encoder))
     bulk.delete(ArticleEmbedding.objects.exclude(encoder=encoder))
+    state.put(UNFINISHED, False)
     return {"encoder": encoder}

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from assist.intake import record_feedback
-from assist.models import ArticleLink, Suggestion
-from assist.suggestions import refresh_suggestions
+from assist.models import ArticleLink
+from assist.suggestions import are_stale, refresh_suggestions
 from core import bulk, jobs, progress, state
 from core.errors import Refusal
 from core.jobs import Summary, Work
@@ -18,11 +18,11 @@ from feedback.files import Columns, DateOrder, Table
 from feedback.importing import Survey
 from feedback.incoming import Incoming
 from feedback.intake import Receipt, key_of
-from feedback.models import Addition, Embedding, Import, Message
+from feedback.models import Addition, Import, Message, Source
 from feedback.plans import Plan
 from intents.labels import ensure_label_set, ensure_labels, successors
 from intents.material import syllabus_of
-from intents.models import Annotation, Label, LabelSet, Prediction, Tag
+from intents.models import Annotation, Label, LabelSet, Tag
 from intents.predictions import MODELS
 from intents.tags import retag
 from topics.models import Membership
@@ -97,7 +97,7 @@ def _finish(run: Import, table: Table) -> Summary:
     label_set = ensure_label_set(plan.label_set) if plan.label_set else None
     importing.store_rows(run, plan.read(table), partial(_record, run, label_set))
     pipeline.finish(run.source.messages.all())
-    if _has_links(run):
+    if are_stale():
         jobs.run_now("suggest", refresh_suggestions)
     with transaction.atomic():
         Import.objects.filter(pk=run.pk, status=Import.Status.IMPORTING).update(status=Import.Status.DONE)
@@ -134,12 +134,6 @@ def _record(run: Import, label_set: LabelSet | None, items: Sequence[Incoming]) 
 
 def _by_id(rows: QuerySet[Any], *fields: str) -> dict[int, dict[str, Any]]:
     return {values.pop("pk"): values for values in rows.values("pk", "message_id", *fields)}
-
-
-def _has_links(run: Import) -> bool:
-    return (
-        ArticleLink.objects.filter(message__imported_by=run).exists() or run.additions.filter(kind=Kind.LINK).exists()
-    )
 
 
 def undo_import(run_id: str) -> Summary:
@@ -217,6 +211,17 @@ def _learn_again(label_sets: QuerySet[LabelSet]) -> None:
     jobs.enqueue("cluster")
 
 
+def delete_source(source_id: str) -> Summary:
+    """In chunks, so that other sources' messages are stored meanwhile."""
+    messages = Message.objects.filter(source=int(source_id))
+    taught = list(Annotation.objects.filter(message__in=messages).values_list("label_set", flat=True).distinct())
+    removed = bulk.delete(messages)
+    Source.objects.filter(pk=int(source_id)).delete()
+    jobs.enqueue("learn_links")
+    _learn_again(LabelSet.objects.filter(pk__in=taught))
+    return {"removed": removed}
+
+
 def apply_exclusions() -> Summary:
     """Bring every stored message into line with the rules."""
     advance = progress.begin("Applying exclusion rules", Message.objects.count())
@@ -245,7 +250,7 @@ def _judge(message_ids: set[int]) -> int:
     """Locked, so that no edit of a message falls between judging and marking it."""
     messages = Message.objects.filter(pk__in=message_ids).select_for_update(no_key=True).order_by("pk")
     matches = exclusions.Rules().matches(_as_judged(messages))
-    for derived in (Tag, Membership, Suggestion, Prediction, Embedding):
+    for derived in (Tag, Membership, *pipeline.DERIVED):
         derived._default_manager.filter(message__in={message for message, _ in matches}).delete()
     return exclusions.replace_matches(message_ids, matches)
 
@@ -258,4 +263,9 @@ def keep_up() -> None:
     uploads.delete_abandoned()
 
 
-WORK: dict[str, Work] = {"import": import_upload, "undo_import": undo_import, "exclude": apply_exclusions}
+WORK: dict[str, Work] = {
+    "import": import_upload,
+    "undo_import": undo_import,
+    "exclude": apply_exclusions,
+    "delete_source": delete_source,
+}

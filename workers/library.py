@@ -1,6 +1,6 @@
 """Jobs on the issue library."""
 
-from assist.suggestions import learn_links, refresh_suggestions
+from assist.suggestions import are_stale, learn_links, refresh_suggestions
 from core import jobs
 from core.errors import Refusal
 from core.jobs import Summary, Work
@@ -13,9 +13,14 @@ def crawl_site(site_id: str) -> Summary:
     if site is None:
         raise Refusal("That help site has been deleted.")
     summary = crawl(site)
-    if summary["added"] or summary["changed"] or summary["removed"]:
+    if are_stale():
         jobs.run_now("suggest", refresh_suggestions)
     return summary
+
+
+def keep_up() -> None:
+    if are_stale():
+        jobs.enqueue_due("suggest")
 
 
 def nightly() -> None:

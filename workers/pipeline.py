@@ -28,6 +28,10 @@ from topics.placement import insert_memberships
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
+RECOUNT_SECONDS = 2
+HARMLESS = ("", "Where is my order?")
+DERIVED = (Embedding, Prediction, Suggestion)
+
 Outcome = tuple[Message.Status, Analysis]
 
 
@@ -38,9 +42,15 @@ def process_batch() -> int:
     batch = queue.claim()
     if batch is None:
         return 0
-    while not _save(batch, _analyze(analyzer, batch.messages), analyzer):
+    while True:
+        try:
+            outcomes = _analyze(analyzer, batch.messages)
+        except BaseException:  # Neither a Ctrl-C nor a fault of the machine counts against the messages.
+            queue.release(batch)
+            raise
+        if _save(batch, outcomes, analyzer):
+            return len(batch.messages)
         analyzer = current_analyzer()
-    return len(batch.messages)
 
 
 def finish(messages: QuerySet[Message]) -> None:
@@ -51,12 +61,15 @@ def finish(messages: QuerySet[Message]) -> None:
         return
     current_analyzer()  # Its own progress, on first use, comes before ours.
     advance = progress.begin("Processing messages", remaining)
-    while waiting.exists():
-        if not process_batch():
+    while remaining:
+        recount_at = time.monotonic() + RECOUNT_SECONDS
+        while (processed := process_batch()) and time.monotonic() < recount_at:
+            pass
+        left = waiting.count()
+        advance(max(0, remaining - left))
+        remaining = left
+        if remaining and not processed:  # Another worker holds the rest.
             time.sleep(POLL_SECONDS)
-        if remaining > (left := waiting.count()):
-            advance(remaining - left)
-            remaining = left
 
 
 def _analyze(analyzer: Analyzer, messages: Sequence[Claimed]) -> dict[int, Outcome]:
@@ -69,12 +82,10 @@ def _analyze(analyzer: Analyzer, messages: Sequence[Claimed]) -> dict[int, Outco
     except Exception as error:
         if half := len(messages) // 2:
             return _analyze(analyzer, messages[:half]) | _analyze(analyzer, messages[half:])
+        analyzer.analyze([HARMLESS])  # If this fails too, the message is not to blame.
         logger.exception("Message %s failed.", messages[0].id)
         return {messages[0].id: _failure(explain(error))}
-    return {
-        message.id: (Message.Status.SKIPPED if analysis.vector is None else Message.Status.DONE, analysis)
-        for message, analysis in zip(messages, analyses, strict=True)
-    }
+    return {message.id: (analysis.status, analysis) for message, analysis in zip(messages, analyses, strict=True)}
 
 
 def _failure(reason: str) -> Outcome:
@@ -94,7 +105,7 @@ def _save(batch: Batch, outcomes: dict[int, Outcome], analyzer: Analyzer) -> boo
         return False
     held = queue.still_held(batch)
     ids = list(held.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
-    for derived in (Embedding, Prediction, Membership, Suggestion):  # An edited message has earlier results.
+    for derived in DERIVED:  # An edited message has earlier results.
         derived._default_manager.filter(message__in=ids).delete()
 
     analyses = {pk: outcomes[pk][1] for pk in ids}
@@ -104,7 +115,9 @@ def _save(batch: Batch, outcomes: dict[int, Outcome], analyzer: Analyzer) -> boo
     for model in analyzer.models:
         insert_predictions(model, list(found), [own.rankings[model.label_set_id] for own in found.values()])
     write_tags(ids, {(pk, set_id): ranking for pk, own in found.items() for set_id, ranking in own.rankings.items()})
-    insert_memberships((pk, subtopic_id) for pk, own in found.items() for subtopic_id in own.subtopic_ids)
+    moved = set(Membership.objects.filter(message__in=list(found), by_person=True).values_list("message", flat=True))
+    Membership.objects.filter(message__in=ids).exclude(message__in=moved).delete()
+    insert_memberships((pk, subtopic_id) for pk in found if pk not in moved for subtopic_id in found[pk].subtopic_ids)
     insert_suggestions((pk, own.suggestions) for pk, own in found.items())
     bulk.update(
         Message,

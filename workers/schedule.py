@@ -9,7 +9,7 @@ logger = logging.getLogger(__name__)
 
 
 def keep_up() -> None:
-    for area in (encoders, imports, labelling, subtopics, alerts, connections):
+    for area in (encoders, imports, library, labelling, subtopics, alerts, connections):
         try:
             area.keep_up()
         except Exception:  # The others still get their turn.

@@ -97,6 +97,20 @@ def test_other_text_under_a_known_id_is_an_edit_and_is_processed_again(api):
     assert api.get(f"{FEEDBACK}{message_id}/").json()["labels"]["intent"][0]["label"] == "feedback"
 
 
+def test_a_follow_up_without_the_text_takes_nothing_away(api):
+    post(api, {"id": "T-1", "subject": "Refund", "text": "I was charged twice"})
+    work()
+    post(api, {"id": "T-1", "rating": 5, "created_at": "", "customer": None, "fields": {"vip": True, "plan": None}})
+    stored = Message.objects.values_list("subject", "text", "status", "rating", "fields").get()
+    assert stored == ("Refund", "I was charged twice", "done", 5, {"vip": "true"})
+
+
+def test_a_post_without_the_closing_slash_stays_a_post(api):
+    answer = api.post(FEEDBACK.rstrip("/"), {"text": "Where is it?"}, content_type="application/json", follow=True)
+    assert (answer.status_code, Message.objects.count()) == (202, 1)
+    assert "detail" in api.get("/api/v1/nothing/").json()
+
+
 def test_a_repeat_brings_the_tickets_outcome_without_more_processing(api):
     post(api, {"id": "T-1", "text": "Where is my order?"})
     work()

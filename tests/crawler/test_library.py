@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.errors import Refusal
-from crawler.crawling import add_site
+from crawler.crawling import add_site, crawl
 from crawler.importing import import_articles
 from crawler.models import Article, ArticleEmbedding, Crawl
 from feedback.files import Table
@@ -47,6 +47,24 @@ def test_a_refresh_reports_what_changed_and_encodes_only_that(site, login):
     site.pages["/help/double-charge"] = removed
     assert run("crawl", report.site_id)["added"] == 1
     assert suggested(message)[0] == "double-charge"
+
+
+def test_a_crawl_that_was_cut_short_before_its_articles_were_encoded_is_finished_by_the_next(site, voc):
+    stored = add_site(f"{site.url}/help/")
+    crawl(stored)
+    assert run("crawl", stored.pk)["added"] == 0
+    assert suggested(receive("I was charged twice")[0])[0] == "double-charge"
+
+    same = as_csv(
+        ["id", "subject", "text", "article_url"], [("77", "Hours", "Nine to five.", f"{site.url}/help/hours")]
+    )
+    assert import_articles(Table(io.BytesIO(same)))["added"] == 0
+
+
+def test_an_address_with_a_password_is_refused_without_repeating_it(voc):
+    with pytest.raises(Refusal, match="without a user name") as refusal:
+        add_site("http://sam:hunter2@127.0.0.1:9/")
+    assert "hunter2" not in str(refusal.value)
 
 
 def test_a_failed_or_partial_crawl_never_empties_the_library(site, voc):

@@ -1,10 +1,12 @@
 import pytest
 from django.contrib import admin
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.urls import reverse
 
-from tests.helpers import add_articles, ingest, receive, run, topics_file
+from feedback.models import Message, Source
+from tests.helpers import add_articles, ingest, receive, run, topics_file, work
 
 EVERYONE = {"admin", "analyst", "annotator", "agent"}
 READERS = {"admin", "analyst", "agent"}
@@ -56,6 +58,15 @@ def test_a_source_added_in_the_admin_shows_a_working_token_once(login):
     ((source, token),) = answer.context["tokens"]
     assert Client().get("/api/v1/feedback/", headers={"Authorization": f"Bearer {token}"}).status_code == 200
     assert token.encode() not in login("admin").get(f"/admin/feedback/source/{source.pk}/change/").content
+
+
+def test_deleting_a_message_or_its_source_leaves_none_of_its_words(login):
+    first, second = receive("My diagnosis is private", "So is my other diagnosis")
+    login("admin").post(f"/admin/feedback/message/{first.pk}/delete/", {"post": "yes"})
+    login("admin").post(f"/admin/feedback/source/{second.source_id}/delete/", {"post": "yes"})
+    work()
+    assert (Message.objects.count(), Source.objects.count(), LogEntry.objects.count()) == (0, 0, 2)
+    assert "diagnosis" not in str(list(LogEntry.objects.values()))
 
 
 def test_the_admin_shows_everything_stored(login):

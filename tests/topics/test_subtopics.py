@@ -8,6 +8,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from feedback.incoming import Incoming
+from feedback.models import Message
+from feedback.queue import requeue
 from intents.labels import find_label_set
 from intents.models import Annotation
 from tests.helpers import BILLING, DELIVERY, add_articles, as_csv, ingest, receive, result_of, run, topics_file, work
@@ -77,6 +79,8 @@ def test_a_run_respects_merges_moves_and_ignoring(clustered, login, preset):
     analyst = login("analyst")
     moved = passwords.memberships.first().message
     analyst.post(f"/agent/{moved.pk}/move/", {"target": sizes.pk})
+    requeue(Message.objects.filter(pk=moved.pk))
+    work()
     analyst.post(f"/subtopics/{brakes.pk}/edit/", {"target": sizes.pk})
     analyst.post(f"/subtopics/{passwords.pk}/edit/", {"ignore": ""})
     run("cluster", preset=preset)

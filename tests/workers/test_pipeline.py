@@ -103,6 +103,20 @@ def test_an_error_fails_its_message_alone_and_logs_no_text(voc, monkeypatch, cap
     assert "secret" not in results[1]["reason"] + caplog.records[0].getMessage()
 
 
+def test_a_fault_of_the_machine_fails_no_message(voc, monkeypatch):
+    def out_of_memory(*_):
+        raise MemoryError
+
+    store("Where is my order?", "How much is it?")
+    with monkeypatch.context() as broken:
+        broken.setattr(analysis, "encode", out_of_memory)
+        for _ in range(queue.MAX_ATTEMPTS + 1):
+            with pytest.raises(MemoryError):
+                pipeline.process_batch()
+    work()
+    assert Message.objects.filter(status="done").count() == 2
+
+
 def test_an_edit_during_processing_is_not_overwritten_by_the_old_texts_result(voc, monkeypatch):
     source = ensure_source("shop")
     record_feedback(source, [Incoming(external_id="1", text="How much does the yearly plan cost?")])

@@ -10,6 +10,7 @@ from rest_framework import serializers
 
 from feedback.files.values import parse_list
 from feedback.incoming import MAX_NAME_LENGTH, MAX_TEXT_BYTES, Incoming
+from feedback.intake import storable
 
 MAX_LIST_LENGTH = 100
 MAX_FIELD_LENGTH = 1000
@@ -32,6 +33,9 @@ class TextField(serializers.Field[str, Any, str, Any]):
 class NameField(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_length=MAX_NAME_LENGTH, allow_blank=True, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        return storable(super().to_internal_value(data))
 
 
 class NamesField(serializers.ListField):
@@ -78,8 +82,14 @@ class FeedbackSerializer(serializers.Serializer[Any]):
         free_fields = serializers.DictField(child=free_field, help_text="Your own fields, to filter by.", **OPTIONAL)
         return {**super().get_fields(), "label": NameField(**OPTIONAL), "fields": free_fields}
 
+    def to_internal_value(self, item: dict[str, Any]) -> Any:
+        """Senders fill in templates, so what a ticket lacks arrives as null or as an empty string."""
+        item = _filled(item)
+        if isinstance(fields := item.get("fields"), dict):
+            item["fields"] = {storable(name): _as_text(value) for name, value in _filled(fields).items()}
+        return super().to_internal_value(item)
+
     def validate(self, item: dict[str, Any]) -> dict[str, Any]:
-        item = {name: value for name, value in item.items() if value is not None}
         if not (item.get("text", "").strip() or item.get("subject", "").strip() or "rating" in item):
             raise serializers.ValidationError({"text": "Required, unless there is a subject or a rating."})
         if not math.isfinite(item.get("rating", 0)):
@@ -87,6 +97,14 @@ class FeedbackSerializer(serializers.Serializer[Any]):
         if len(item.get("fields", {})) > MAX_LIST_LENGTH:
             raise serializers.ValidationError({"fields": f"Over the limit of {MAX_LIST_LENGTH} fields."})
         return item
+
+
+def _filled(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None and value != ""}
+
+
+def _as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else storable(value) if isinstance(value, str) else value
 
 
 def as_incoming(item: dict[str, Any]) -> Incoming:

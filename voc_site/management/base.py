@@ -1,6 +1,7 @@
 """What the commands share: progress on stderr, and a summary for people or for programs."""
 
 import json
+import logging
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -8,15 +9,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
+from django.db import OperationalError
 from tqdm import tqdm
 
 from core import jobs, progress
+from core.errors import Refusal, explain
 from core.jobs import Summary
 
 if TYPE_CHECKING:
     from feedback.files import Table
+
+logger = logging.getLogger(__name__)
 
 DJANGO_OPTIONS = {
     "--version",
@@ -45,6 +49,11 @@ class Command(BaseCommand):
         try:
             with progress.watching(bars.show):
                 summary = self.run(**options)
+        except (Refusal, OSError, OperationalError):
+            raise  # `cli.main` has a sentence for each.
+        except Exception as error:
+            logger.exception("The command failed.")
+            raise Refusal(explain(error)) from error
         finally:
             bars.close()
         if summary is not None:
@@ -111,7 +120,7 @@ def prepare_models() -> None:
     from workers import encoders, labelling
 
     if encoders.is_due():
-        jobs.run_now("change_encoder", encoders.change_encoder, settings.VOC_ENCODER)
+        jobs.run_now("change_encoder", encoders.change_encoder, encoders.wanted())
     current_analyzer()
     labelling.repair_models()
 

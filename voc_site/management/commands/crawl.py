@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from core import jobs
+from core.errors import Refusal
 from core.jobs import Summary
 from voc_site.management import base
 
@@ -18,4 +19,9 @@ class Command(base.Command):
 
         site = add_site(options["url"])
         base.prepare_models()
-        return jobs.run_now("crawl", crawl_site, site.pk)
+        try:
+            return jobs.run_now("crawl", crawl_site, site.pk)
+        except Refusal:
+            if not site.articles.exists():  # A mistyped address is not one to try every night.
+                site.delete()
+            raise
