@@ -26,6 +26,7 @@ from benchmarks.common import Row, cleaned_texts, encoder, options, print_header
 from benchmarks.installs import Install
 from learn.arrays import Indices, Mask, Matrix, unit
 from learn.classifier import Classifier, Examples, Features, definition_texts
+from learn.classifier.curriculum import Curriculum
 from learn.classifier.evaluation import accuracy_at, calibration_error, micro_f1
 from learn.classifier.selection import most_useful
 from learn.classifier.training import train
@@ -256,9 +257,10 @@ def examples_of(rows: Sequence[Row], names: list[str]) -> Examples:
 def train_directly(labelled: Examples, names: list[str], unlabelled: Features | None = None) -> Classifier:
     texts = [definition_texts(name, "")[0] for name in names]
     definitions = Examples(texts, vectors_of(texts), [(number,) for number in range(len(names))])
-    return train(
+    curriculum = Curriculum.of(
         label_count=len(names), definitions=definitions, labelled=labelled, unlabelled=unlabelled, multi_label=True
-    ).classifier
+    )
+    return train(curriculum).classifier
 
 
 def accuracy_of(classifier: Classifier, test: Examples) -> float:

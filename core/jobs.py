@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from core import progress
-from core.errors import explain
+from core.errors import Refusal, explain
 from core.models import Job
 from core.wake import wake
 
@@ -29,19 +29,30 @@ RETRY_AFTER = timedelta(hours=1)
 KEPT_FOR = timedelta(days=30)
 
 
+class Cancelled(Refusal):
+    """Raised in a job's own thread, the next time that it reports progress."""
+
+
 def enqueue(kind: str, target: object = "", **options: Any) -> None:
-    """Ask a worker to do this, unless the same request is already waiting."""
-    if not options:  # A plain request outranks a qualified one, such as the schedule's cautious training.
-        Job.objects.filter(kind=kind, target=str(target), status=Job.Status.PENDING).update(options={})
+    """Ask a worker to do this. If the same work is already waiting, it is done once."""
+    if not options.get("scheduled"):  # A person's request outranks the schedule's, and their latest the earlier.
+        waiting = Job.objects.filter(kind=kind, target=str(target), status=Job.Status.PENDING)
+        (waiting if options else waiting.filter(options__has_key="scheduled")).update(options=options)
     Job.objects.bulk_create([Job(kind=kind, target=str(target), options=options)], ignore_conflicts=True)
     wake("run_jobs")
 
 
 def enqueue_due(kind: str, target: object = "", **options: Any) -> None:
-    """For the schedule: not while the same work is under way, nor soon after it has failed."""
-    failed = Job.objects.filter(status=Job.Status.FAILED, finished_at__gt=timezone.now() - RETRY_AFTER)
-    if not is_open(kind, target) and not failed.filter(kind=kind, target=str(target)).exists():
+    """For the schedule: not while the same work is under way, nor soon after it has failed or was cancelled."""
+    lately = Job.objects.filter(kind=kind, target=str(target), finished_at__gt=timezone.now() - RETRY_AFTER)
+    if not is_open(kind, target) and not lately.exclude(status=Job.Status.DONE).exists():
         enqueue(kind, target, **options)
+
+
+def cancel(job: Job) -> None:
+    waiting = Job.objects.filter(pk=job.pk, status=Job.Status.PENDING)
+    if not waiting.update(status=Job.Status.CANCELLED, finished_at=timezone.now()):
+        _while_running(job).update(cancelling=True)
 
 
 def forget_old() -> None:
@@ -79,7 +90,8 @@ def run_next(work_by_kind: Mapping[str, Work]) -> bool:
     for job in Job.objects.filter(status=Job.Status.PENDING, kind__in=work_by_kind).order_by("pk"):
         if _claim(job):
             try:
-                _run(job, work_by_kind[job.kind])
+                with suppress(Cancelled):
+                    _run(job, work_by_kind[job.kind])
             except Exception:
                 logger.exception("Job %s (%s) failed.", job.pk, job.kind)
             return True
@@ -90,7 +102,8 @@ def recover_abandoned() -> None:
     """Fail each job whose process has died, and ask for it again while it has attempts left."""
     for job in Job.objects.filter(status=Job.Status.RUNNING, leased_until__lt=timezone.now()):
         with transaction.atomic():
-            if _finish(job, status=Job.Status.FAILED, error="Its process stopped.") and job.attempts < MAX_ATTEMPTS:
+            is_ended = _finish(job, status=Job.Status.FAILED, error="Its process stopped.")
+            if is_ended and job.attempts < MAX_ATTEMPTS and not job.cancelling:
                 again = Job(kind=job.kind, target=job.target, options=job.options, attempts=job.attempts)
                 Job.objects.bulk_create([again], ignore_conflicts=True)
 
@@ -109,7 +122,7 @@ def _run(job: Job, work: Work) -> Summary:
             summary = work(job.target, **job.options) if job.target else work(**job.options)
     except BaseException as error:
         reason = explain(error) if isinstance(error, Exception) else "It was interrupted."
-        _finish(job, status=Job.Status.FAILED, error=reason)
+        _finish(job, status=Job.Status.CANCELLED if isinstance(error, Cancelled) else Job.Status.FAILED, error=reason)
         raise
     _finish(job, status=Job.Status.DONE, summary=summary)
     return summary
@@ -130,11 +143,14 @@ def _heartbeat(job: Job) -> Iterator[None]:
 
     def note(stage: progress.Stage) -> None:
         job.stage, job.percent = stage.name[:100], stage.percent
+        if job.cancelling:
+            raise Cancelled("It was cancelled.")
 
     def beat() -> None:
         while not finished.wait(HEARTBEAT_SECONDS):
             try:
                 _while_running(job).update(leased_until=timezone.now() + LEASE, stage=job.stage, percent=job.percent)
+                job.cancelling = _while_running(job).filter(cancelling=True).exists()
             except DatabaseError:
                 connection.close()  # The next beat reconnects.
         connection.close()

@@ -21,6 +21,9 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    CANCELLABLE = ("train", "compare")  # They can take hours, and leave nothing half done.
 
     kind = models.CharField(max_length=30)
     target = models.CharField(max_length=255, blank=True)
@@ -28,6 +31,7 @@ class Job(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     attempts = models.PositiveSmallIntegerField(default=0)
     leased_until = models.DateTimeField(null=True, blank=True)
+    cancelling = models.BooleanField(default=False)
     stage = models.CharField(max_length=100, blank=True)
     percent = models.PositiveSmallIntegerField(null=True, blank=True)
     summary = models.JSONField(default=dict, blank=True)

@@ -39,27 +39,26 @@ def claimable() -> QuerySet[Message]:
     return pending().filter(Q(leased_until=None) | Q(leased_until__lt=timezone.now()))
 
 
-def claim() -> Batch | None:
-    """Lease the next messages, live ones first."""
+def claim(cost: float = 1) -> Batch | None:
+    """Lease the next messages, live ones first. `cost` is how many passes of the encoder each will take."""
     if not claimable().exists():  # Spares an idle SQLite its write lock.
         return None
     with transaction.atomic():
         waiting = claimable().select_for_update(skip_locked=True).order_by("-live", "id")
-        messages = _batch_from([Claimed(*row) for row in waiting.values_list(*Claimed._fields)[:BATCH_SIZE]])
+        first = [Claimed(*row) for row in waiting.values_list(*Claimed._fields)[:BATCH_SIZE]]
+        messages = _batch_from(first, BATCH_CHARACTERS / cost)
         leased_until = timezone.now() + LEASE
         chosen = Message.objects.filter(pk__in=[message.id for message in messages])
         chosen.update(leased_until=leased_until, attempts=F("attempts") + 1)
     return Batch(messages, leased_until) if messages else None
 
 
-def _batch_from(waiting: Sequence[Claimed]) -> list[Claimed]:
+def _batch_from(waiting: Sequence[Claimed], characters: float) -> list[Claimed]:
     batch: list[Claimed] = []
     size = 0
     for message in waiting:
         # A message that was tried before may be what killed a worker, so it goes alone.
-        if batch and (
-            message.attempts or batch[0].attempts or message.live != batch[0].live or size > BATCH_CHARACTERS
-        ):
+        if batch and (message.attempts or batch[0].attempts or message.live != batch[0].live or size > characters):
             break
         batch.append(message)
         size += min(len(message.subject) + len(message.text), COUNTED_CHARACTERS)

@@ -119,7 +119,7 @@ def _follow_up(label_set: LabelSet) -> None:
 def _check_may_be(label_set: LabelSet, fate: str) -> None:
     if label_set.is_shipped:
         raise Refusal(f"{label_set} comes with VoC and cannot be {fate}.")
-    if jobs.open_jobs().filter(kind__in=MODEL_JOBS, target=label_set.name).exists():  # They know it by its name.
+    if jobs.open_jobs().filter(kind__in=[*MODEL_JOBS, "compare"], target=label_set.name).exists():  # By its name.
         raise Refusal(f"A job is working on {label_set}; it can be {fate} once that has finished.")
 
 

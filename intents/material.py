@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.db.models import QuerySet
 
+from core.errors import Refusal
 from feedback.cleaning import clean
 from feedback.models import Message
 from feedback.vectors import encode, encode_shipped, load_encoded
@@ -14,9 +15,11 @@ from intents.models import Annotation, Label, LabelSet
 from intents.shipped import shipped_digest, shipped_examples
 from intents.verdicts import Verdict, verdicts_from
 from learn.classifier import Examples, Features, definition_texts
-from learn.classifier.model import FORMAT
+from learn.classifier.curriculum import Curriculum
+from learn.classifier.file import FORMAT
 
 MAX_UNLABELLED = 20_000
+MAX_CORPUS = 50_000  # The messages that word vectors are learned from.
 # The others were labelled because the model was unsure or wrong, and so cannot measure it.
 REPRESENTATIVE = (Annotation.Origin.IMPORT, Annotation.Origin.RANDOM)
 
@@ -32,7 +35,7 @@ class Syllabus:
 
     def digest(self, encoder: str) -> str:
         labels = [(label.pk, label.name, label.description) for label in self.labels]
-        settings = (encoder, FORMAT, self.label_set.multi_label, self.label_set.target_precision)
+        settings = (encoder, FORMAT, self.label_set.multi_label, self.label_set.target_precision, self.label_set.choice)
         return _digest(settings, labels, self.shipped_columns, shipped_digest(self.label_set.name))
 
     def messages(self) -> QuerySet[Message]:
@@ -69,6 +72,13 @@ def syllabus_of(label_set: LabelSet) -> Syllabus:
     return Syllabus(label_set, labels, shipped_columns, from_sample=not own_labels)
 
 
+def trainable_syllabus(label_set: LabelSet) -> Syllabus:
+    syllabus = syllabus_of(label_set)
+    if len(syllabus.labels) < 2:
+        raise Refusal(f"Training needs at least two labels, and {label_set} has {len(syllabus.labels)}.")
+    return syllabus
+
+
 def gather(syllabus: Syllabus) -> Material:
     label_ids = {label.pk for label in syllabus.labels}
     annotations = syllabus.annotations()
@@ -82,7 +92,26 @@ def gather(syllabus: Syllabus) -> Material:
     return Material(syllabus, verdicts, representative, list(unlabelled.values_list("pk", flat=True)[:MAX_UNLABELLED]))
 
 
-def definition_examples(syllabus: Syllabus, encoder: str) -> Examples:
+def curriculum_of(material: Material, encoder: str) -> tuple[list[int], Curriculum]:
+    """The labelled messages' ids, in the order of the curriculum's `labelled`."""
+    syllabus = material.syllabus
+    message_ids, labelled = _labelled_examples(material, encoder)
+    return message_ids, Curriculum.of(
+        label_count=len(syllabus.labels),
+        definitions=_definition_examples(syllabus, encoder),
+        labelled=labelled,
+        shipped=_shipped_examples(syllabus, encoder),
+        unlabelled=_unlabelled_features(material, encoder),
+        multi_label=syllabus.label_set.multi_label,
+        target_precision=syllabus.label_set.target_precision,
+    )
+
+
+def latest_texts(syllabus: Syllabus) -> list[str]:
+    return list(syllabus.messages().order_by("-pk").values_list("cleaned", flat=True)[:MAX_CORPUS])
+
+
+def _definition_examples(syllabus: Syllabus, encoder: str) -> Examples:
     pairs = [
         (text, (column,))
         for column, label in enumerate(syllabus.labels)
@@ -92,15 +121,14 @@ def definition_examples(syllabus: Syllabus, encoder: str) -> Examples:
     return Examples(texts, encode(texts, encoder), [columns for _, columns in pairs])
 
 
-def labelled_examples(material: Material, encoder: str) -> tuple[list[int], Examples]:
-    """The labelled messages' ids, and the examples in the same order."""
+def _labelled_examples(material: Material, encoder: str) -> tuple[list[int], Examples]:
     ids, texts, vectors = load_encoded(material.verdicts, encoder)
     columns = _columns(material.syllabus.labels)
     labels = [tuple(columns[label_id] for label_id in material.verdicts[pk]) for pk in ids]
     return ids, Examples(texts, vectors, labels, np.array([pk in material.representative for pk in ids], dtype=bool))
 
 
-def encoded_shipped(syllabus: Syllabus, encoder: str) -> Examples | None:
+def _shipped_examples(syllabus: Syllabus, encoder: str) -> Examples | None:
     columns = syllabus.shipped_columns
     examples = [(text, name) for text, name in shipped_examples(syllabus.label_set.name) if name in columns]
     if not examples:
@@ -109,7 +137,7 @@ def encoded_shipped(syllabus: Syllabus, encoder: str) -> Examples | None:
     return Examples(texts, encode_shipped(texts, encoder), [(columns[name],) for _, name in examples])
 
 
-def unlabelled_features(material: Material, encoder: str) -> Features | None:
+def _unlabelled_features(material: Material, encoder: str) -> Features | None:
     _, texts, vectors = load_encoded(material.unlabelled_ids, encoder)
     return Features(texts, vectors) if texts else None
 

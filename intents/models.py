@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from feedback.incoming import MAX_NAME_LENGTH
 from feedback.models import Message
+from learn.models.choice import Choice
 
 INTENT = "intent"
 SENTIMENT = "sentiment"
@@ -33,6 +34,7 @@ class LabelSet(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(MAX_ANNOTATORS)],
         help_text="So many people label each message, blind to each other. The majority decides.",
     )
+    chosen_model = models.JSONField(default=dict, editable=False)  # See `choice`.
     last_training = models.JSONField(null=True, editable=False)  # See `intents.retraining`.
 
     class Meta:
@@ -44,6 +46,10 @@ class LabelSet(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("label-set", args=[self.pk])
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(**self.chosen_model)
 
     @property
     def is_shipped(self) -> bool:
@@ -157,6 +163,8 @@ class TrainedModel(models.Model):
     active = models.BooleanField(default=False)
     pinned = models.BooleanField(default=False)
     file = models.CharField(max_length=10, choices=File, default=File.KEPT)
+    kind = models.CharField(max_length=20)
+    remark = models.TextField(blank=True)
     encoder = models.CharField(max_length=255)
     label_ids = models.JSONField(editable=False)  # The label behind each of the classifier's columns.
     weights = models.BinaryField()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -18,7 +19,9 @@ from feedback.vectors import encoded_pages
 from intents.labels import successors
 from intents.models import LabelSet, Prediction, TrainedModel
 from intents.tags import Ranked, Ranking, retag
-from learn.classifier import Classifier, Features, Scores
+from learn.classifier import Features, Scores
+from learn.encoder import find_device
+from learn.models import Model, read_model
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +36,7 @@ class LoadedModel:
     label_set: str
     label_ids: list[int]  # Those in use now, which can be fewer than it was trained on.
     columns: list[list[int]]  # For each of them its own column, and those of the labels merged into it since.
-    classifier: Classifier
+    classifier: Model
 
     def scores(self, features: Features) -> Scores:
         probabilities, confident = self.classifier.predict(features)
@@ -60,7 +63,7 @@ class LoadedModel:
 def load_model(model: TrainedModel) -> LoadedModel | None:
     """None if it cannot answer. An active model whose file is unreadable is trained again."""
     try:
-        classifier = Classifier.from_bytes(bytes(model.weights))
+        classifier = read_model(model.weights, find_device(settings.VOC_DEVICE))
     except Exception:  # Whatever is wrong with one file, it must not stop every message.
         logger.exception("The model %s cannot be read, and is not used.", model)
         TrainedModel.objects.filter(pk=model.pk, file=TrainedModel.File.KEPT).update(file=TrainedModel.File.UNREADABLE)

@@ -1,7 +1,8 @@
-"""A version's evaluation, laid out for its page."""
+"""A version's evaluation and a comparison, laid out for their pages."""
 
 from collections import Counter
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django.db.models import Count
 
@@ -36,6 +37,12 @@ class Point(NamedTuple):
     x: float  # In percent of the chart, from its top left corner.
     y: float
     is_marked: bool
+
+
+class Chart(NamedTuple):
+    lines: dict[str, list[tuple[float, float]]]  # In percent of the chart, from its top left corner.
+    end: float
+    unit: str
 
 
 def column_names(version: TrainedModel) -> dict[Column, str]:
@@ -88,6 +95,37 @@ def learning_curve(version: TrainedModel) -> list[Point]:
         if x >= free_from:
             free_from = x + MARK_WIDTH
     return points
+
+
+def epoch_chart(curve: list[dict[str, float]]) -> Chart | None:
+    if not curve:
+        return None
+    end = curve[-1]["epoch"]
+    lines = {name: [(100 * p["epoch"] / end, 100 * (1 - p[name])) for p in curve] for name in ("train", "test")}
+    return Chart(lines, end, "epochs")
+
+
+def _label_chart(curve: list[dict[str, float]]) -> Chart | None:
+    if not curve:
+        return None
+    end = curve[-1]["labels"]
+    return Chart({"test": [(100 * p["labels"] / end, 100 * (1 - p["accuracy"])) for p in curve]}, end, "labels")
+
+
+def comparison(summary: dict[str, Any]) -> list[dict[str, Any]]:
+    """The most accurate model first, each with its chart and its interval's bar on a common scale."""
+    rows = sorted(summary["models"], key=lambda row: -row["accuracy_at_1"])
+    low, high = min(row["interval"][0] for row in rows), max(row["interval"][1] for row in rows)
+    return [
+        row
+        | {
+            "bar_start": 100 * (row["interval"][0] - low) / (high - low),
+            "bar_width": 100 * (row["interval"][1] - row["interval"][0]) / (high - low),
+            "chart": epoch_chart(row["curve"]) or _label_chart(row["learning_curve"]),
+            "query": urlencode(row["choice"]),
+        }
+        for row in rows
+    ]
 
 
 def in_query(column: Column) -> str:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from intents.views import models, queue, review, sets
+from intents.views import choosing, models, queue, review, sets
 
 of_a_set = [
     path("", sets.labels, name="label-set"),
@@ -17,6 +17,8 @@ of_a_set = [
     path("agreement.json", review.agreement_json, name="agreement-json"),
     path("train/", models.train, name="train"),
     path("model/", models.model, name="model"),
+    path("compare/", choosing.compare, name="compare"),
+    path("model/choose/", choosing.choose, name="choose-model"),
     path("model/unpin/", models.unpin, name="unpin-version"),
     path("model/<int:number>/", models.model, name="model-version"),
     path("model/<int:number>/pin/", models.pin, name="pin-version"),

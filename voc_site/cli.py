@@ -22,6 +22,7 @@ Usage: voc COMMAND [options]     (voc COMMAND --help lists the options)
   ingest FILE      store and process feedback
   labels SET FILE  define labels from a file
   train SET        train a label set's model and put it to use
+  compare SET      measure several kinds of model on a set's labels
   cluster          find the sub-topics of every main topic
   crawl URL        fill the issue library from a help site
   articles FILE    fill the issue library from a file

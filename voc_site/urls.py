@@ -4,6 +4,7 @@ from django.contrib.auth.decorators import login_required
 from django.urls import include, path
 from django.views.static import serve
 
+from core.views import cancel_job
 from crawler.sample_links import SAMPLE_HELP_PATH
 from voc_site import views
 
@@ -13,6 +14,7 @@ urlpatterns = [
     path("start/", views.start, name="start"),
     path("start/sample/", views.change_sample, name="change-sample"),
     path("healthz", views.health),
+    path("jobs/<int:pk>/cancel/", cancel_job, name="cancel-job"),
     path("api/v1/", include("voc_site.api.urls")),
     path("", include("assist.urls")),
     path("", include("intents.urls")),

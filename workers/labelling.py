@@ -1,6 +1,7 @@
 """Jobs on label sets: training, ordering the annotation queue, and following changes to labels."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -10,6 +11,7 @@ from core.jobs import Summary, Work
 from crm.models import Subscription
 from feedback.models import Message
 from intents import training
+from intents.comparing import compare
 from intents.labels import find_label_set
 from intents.models import TOPIC, Annotation, Label, LabelSet, TrainedModel
 from intents.ordering import order_queue
@@ -22,8 +24,8 @@ from topics.placement import SUBTOPICS, follow_topics
 RECENTLY = timedelta(hours=1)  # Many regular checks long, since a long job delays them.
 
 
-def train_set(name: str, *, scheduled: bool = False, despite_pin: bool = False) -> Summary:
-    summary = training.train(name, scheduled=scheduled, despite_pin=despite_pin)
+def train_set(name: str, **options: Any) -> Summary:
+    summary = training.train(name, **options)
     label_set = find_label_set(name)
     _update_subtopics(label_set)
     if label_set.queue_items.exists():
@@ -87,4 +89,4 @@ def _update_subtopics(label_set: LabelSet) -> None:
     follow_topics(Message.objects.all())
 
 
-WORK: dict[str, Work] = {"train": train_set, "retag": retag, "order_queue": reorder}
+WORK: dict[str, Work] = {"train": train_set, "compare": compare, "retag": retag, "order_queue": reorder}

@@ -39,7 +39,7 @@ def process_batch() -> int:
     """Claim a batch and finish it. Returns its size, which is 0 when nothing was waiting."""
     # Loaded before the claim: a model that cannot be loaded is no message's fault.
     analyzer = current_analyzer()
-    batch = queue.claim()
+    batch = queue.claim(1 + sum(model.classifier.cost for model in analyzer.models))
     if batch is None:
         return 0
     while True:

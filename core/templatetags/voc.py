@@ -12,6 +12,11 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def exact_percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+@register.filter
 def words(name: object) -> str:
     """A label's name as people read it."""
     return str(name).replace("_", " ")

@@ -1,6 +1,6 @@
 """What the pages of a label set share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -23,9 +23,9 @@ def render_tab(request: HttpRequest, label_set: LabelSet, template: str, *, tab:
     )
 
 
-def latest_job(label_set: LabelSet) -> Job | None:
+def latest_job(label_set: LabelSet, kinds: Sequence[str] = MODEL_JOBS) -> Job | None:
     """The one that is under way, or else the last one."""
-    own = Job.objects.filter(kind__in=MODEL_JOBS, target=label_set.name).order_by("pk")
+    own = Job.objects.filter(kind__in=kinds, target=label_set.name).order_by("pk")
     return own.filter(finished_at=None).first() or own.last()
 
 

@@ -32,6 +32,7 @@ def model(request: HttpRequest, pk: int, number: int | None = None) -> HttpRespo
         label_figures=version and report.label_figures(version),
         matrix=version and report.confusion_matrix(version),
         curve=version and report.learning_curve(version),
+        chart=version and report.epoch_chart((version.evaluation or {}).get("epochs", [])),
     )
 
 
@@ -63,8 +64,6 @@ def held_out(request: HttpRequest, pk: int, number: int) -> HttpResponse:
 @require_POST
 def train(request: HttpRequest, pk: int) -> HttpResponse:
     label_set = get_object_or_404(LabelSet, pk=pk)
-    # A scheduled training that is waiting could be held back, and would stand in this one's way.
-    jobs.open_jobs().filter(kind="train", target=label_set.name, status="pending").update(options={})
     jobs.enqueue("train", label_set.name)
     return redirect("model", pk)
 

@@ -3,7 +3,8 @@
 from learn.classifier.evaluation import Evaluation
 from learn.classifier.examples import Examples, TrainingError, definition_texts
 from learn.classifier.features import Features
-from learn.classifier.model import Classifier, ModelFileError, Scores
+from learn.classifier.file import ModelFileError
+from learn.classifier.model import Classifier, Scores
 
 __all__ = [
     "Classifier",

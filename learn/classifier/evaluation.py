@@ -1,6 +1,8 @@
 """How well a classifier did on labels that it had not seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,13 +24,16 @@ class Evaluation:
     rows: Indices
     probabilities: Matrix
     truth: Mask
-    predicted: Mask
     confident: Mask
     multi_label: bool
     threshold: float
-    learning_curve: list[CurvePoint]
     other_rows: Indices  # Held out too, but not representative: they show probable mistakes, and measure nothing.
     other_probabilities: Matrix
+    learning_curve: Sequence[CurvePoint] = ()
+
+    @cached_property
+    def predicted(self) -> Mask:
+        return decisions(self.probabilities, multi_label=self.multi_label)
 
     def summary(self) -> dict[str, Any]:
         """The figures as JSON. One that is undefined, such as the precision of a label never predicted, is None."""
@@ -52,6 +57,12 @@ class Evaluation:
             "confident_coverage": float(self.confident.any(axis=1).mean()),
             "learning_curve": [point._asdict() for point in self.learning_curve],
         }
+
+
+def decisions(probabilities: Matrix, *, multi_label: bool) -> Mask:
+    if multi_label:
+        return probabilities >= 0.5
+    return np.asarray(np.eye(probabilities.shape[1], dtype=bool)[probabilities.argmax(axis=1)])
 
 
 def share(part: float, whole: float) -> float | None:

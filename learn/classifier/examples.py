@@ -60,8 +60,11 @@ class Lessons:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def features(self, rows: Indices) -> Features:
-        return Features([self.texts[row] for row in rows], self.vectors[rows])
+    def features(self) -> Features:
+        return Features(self.texts, self.vectors)
+
+    def last(self, count: int) -> "Lessons":
+        return self.take(np.arange(max(0, len(self) - count), len(self)))
 
     def take(self, rows: Indices) -> "Lessons":
         return Lessons([self.texts[row] for row in rows], self.vectors[rows], self.targets[rows], self.weights[rows])

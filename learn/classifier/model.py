@@ -1,29 +1,21 @@
 """A trained classifier: how it scores a batch, and its file."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
-from zlib import crc32
+from typing import NamedTuple
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from learn.arrays import Indices, Mask, Matrix, Vector, unit
 from learn.classifier.features import TERM_COUNT, Features
+from learn.classifier.file import Arrays, Contents
 
-# Raise it with any change to the file, or to how `features` hashes a text.
-FORMAT = 1
 # How quickly an example's say falls off with its distance from the text.
 SHARPNESS = 3.0
 # Bounds the table of similarities, whatever the size of the batch.
 ROWS_AT_ONCE = 512
-
-
-class ModelFileError(ValueError):
-    """A stored model cannot be read. The message is the reason, to go in a sentence that names the model."""
 
 
 class Scores(NamedTuple):
@@ -135,7 +127,7 @@ class Confidence(NamedTuple):
 
     threshold: float
     familiar: float
-    measured: bool
+    measured: bool  # On the user's labels. Otherwise the threshold is the cautious shipped one.
 
     def judge(self, probabilities: Matrix, familiarities: Vector) -> Mask:
         return (probabilities > self.threshold) & (familiarities >= self.familiar)[:, None]
@@ -147,26 +139,21 @@ class Classifier:
     calibration: Calibration
     confidence: Confidence
 
-    @property
-    def measured(self) -> bool:
-        """Whether the threshold was measured on the user's labels, or is the cautious shipped one."""
-        return self.confidence.measured
+    cost = 0.0  # It shares the encoder's pass.
 
     def predict(self, features: Features) -> Scores:
         scores, nearest = self.scorer.score(features)
         probabilities = self.calibration.probabilities(scores)
         return Scores(probabilities, self.confidence.judge(probabilities, familiarity(scores, nearest)))
 
-    def to_bytes(self) -> bytes:
+    def contents(self) -> Contents:
         settings = {
-            "format": FORMAT,
             "straightness": self.calibration.straightness,
             "rivalry": self.calibration.rivalry,
             "exclusive": self.calibration.exclusive,
             "confidence": self.confidence._asdict(),
         }
-        arrays: dict[str, NDArray[Any]] = {
-            "settings": np.frombuffer(json.dumps(settings).encode(), dtype=np.uint8),
+        arrays: Arrays = {
             "centre": self.scorer.space.centre,
             "stretch": self.scorer.space.stretch,
             "terms": self.scorer.space.terms,
@@ -178,22 +165,11 @@ class Classifier:
             "slopes": self.calibration.slopes,
             "offsets": self.calibration.offsets,
         }
-        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        return safetensors.numpy.save(arrays | {"checksum": checksum(arrays)})
+        return Contents(settings, arrays)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Classifier":
-        try:
-            arrays = safetensors.numpy.load(bytes(data))
-            settings = json.loads(arrays["settings"].tobytes())
-            version = settings["format"]
-            intact = np.array_equal(arrays.pop("checksum"), checksum(arrays))
-        except (safetensors.SafetensorError, KeyError, ValueError):
-            intact = False
-        if not intact:
-            raise ModelFileError("its file is damaged")
-        if version != FORMAT:
-            raise ModelFileError(f"it was made by {'a newer' if version > FORMAT else 'an older'} version of VoC")
+    def of(cls, contents: Contents) -> "Classifier":
+        settings, arrays = contents
         scorer = Scorer(
             Space(arrays["centre"], arrays["stretch"], arrays["terms"], arrays["importance"]),
             arrays["examples"].astype(np.float32),
@@ -205,7 +181,3 @@ class Classifier:
             arrays["slopes"], arrays["offsets"], settings["straightness"], settings["rivalry"], settings["exclusive"]
         )
         return cls(scorer, calibration, Confidence(**settings["confidence"]))
-
-
-def checksum(arrays: dict[str, NDArray[Any]]) -> NDArray[np.int64]:
-    return np.array([crc32(arrays[name].data) for name in sorted(arrays)], dtype=np.int64)

@@ -58,7 +58,7 @@ def fit(lessons: Lessons, recipe: Recipe) -> Fit:
     """Learn from shuffled lessons. Up to EXACT_ROWS all are also held out; beyond that, those of the last block."""
     count, label_count = lessons.targets.shape
     rows = np.arange(count)
-    space = make_space(lessons.features(rows[-EXACT_ROWS:]), label_count)
+    space = make_space(lessons.last(EXACT_ROWS).features(), label_count)
     scorer = Scorer(
         space,
         examples=np.zeros((0, len(space.centre)), dtype=np.float32),
@@ -70,7 +70,7 @@ def fit(lessons: Lessons, recipe: Recipe) -> Fit:
     for number, block in enumerate(blocks, start=1):
         # Each block corrects what the earlier ones left, in ever smaller steps, so that the last has no special say.
         step = number**-0.5
-        features = lessons.features(block)
+        features = lessons.take(block).features()
         before, _ = scorer.score(features)
         errors = lessons.targets[block] - before
         meanings, wordings = space.meanings(features.vectors), space.wordings(features.terms)

@@ -33,7 +33,7 @@ def guessed_lessons(definitions: Lessons, unlabelled: Features, example_counts: 
     label_weights = GUESS_WEIGHT / (1 + example_counts**2)
     distinct = list({copy_key(text): row for row, text in enumerate(unlabelled.texts)}.values())
     if label_weights.max() < MIN_WEIGHT or len(distinct) < MIN_TEXTS_PER_LABEL * len(example_counts):
-        return definitions.take(np.arange(0))
+        return definitions.last(0)
 
     rows = np.random.default_rng(seed).permutation(distinct)
     vectors = unlabelled.vectors[rows]

@@ -1,22 +1,16 @@
-"""From definitions, labels and unlabelled texts to a calibrated classifier and its evaluation."""
+"""From definitions, labels and unlabelled texts to the default classifier, calibrated, and its evaluation."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from learn.arrays import Mask, Matrix, Vector
+from learn.arrays import Matrix
 from learn.classifier import ridge
-from learn.classifier.calibration import (
-    MIN_TO_MEASURE,
-    calibrate,
-    choose_confidence,
-    familiar_from,
-    nearest_other,
-    surprise,
-)
+from learn.classifier.calibration import MIN_TO_MEASURE, calibrate, familiar_from, nearest_other, surprise
+from learn.classifier.curriculum import Curriculum
 from learn.classifier.evaluation import CurvePoint, Evaluation, accuracy_at
-from learn.classifier.examples import Examples, Lessons, TrainingError, distinct_lessons, indicators, joined
-from learn.classifier.features import Features
+from learn.classifier.examples import Lessons, joined
 from learn.classifier.model import Calibration, Classifier, familiarity
 from learn.classifier.self_training import guessed_lessons
 
@@ -24,12 +18,6 @@ from learn.classifier.self_training import guessed_lessons
 # decide, in a trial on so many rows. Until there are enough labels, the first recipe applies.
 RECIPES = (ridge.Recipe(0.3, 0.15), ridge.Recipe(1.2, 0.4), ridge.Recipe(4, 1.2))
 TRIAL_ROWS = 4_000
-# The shipped examples count half once the user has this many labels.
-SHIPPED_HALVING = 500
-# Shipped examples and rows that were not drawn at random are unlike the messages to come. In calibration each kind
-# counts as so many representative labels at most.
-UNREPRESENTATIVE_WORTH = 50
-MIN_TO_EVALUATE = 10
 # The learning curve costs a fit for each point, so its points stay small.
 CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
 CURVE_MAX_LABELS = 8_000
@@ -39,89 +27,43 @@ CURVE_TEST_ROWS = 1_000
 class Trained(NamedTuple):
     classifier: Classifier
     evaluation: Evaluation | None
+    held_out: Matrix  # The probabilities of the last lessons, each as if it had been left out.
 
 
-class Sources(NamedTuple):
-    """What a model learns from besides the user's labels."""
-
-    definitions: Lessons
-    shipped: Lessons
-    guesses: Lessons
-
-    def before(self, own: Lessons) -> Lessons:
-        """All lessons, with the shipped ones and then the user's own at the end."""
-        shipped = self.shipped.weighted(1 / (1 + len(own) / SHIPPED_HALVING))
-        return joined(self.definitions, self.guesses, shipped, own)
-
-
-def train(
-    *,
-    label_count: int,
-    definitions: Examples,
-    labelled: Examples,
-    shipped: Examples | None = None,
-    unlabelled: Features | None = None,
-    multi_label: bool,
-    target_precision: float = 0.9,
-    seed: int = 0,
-) -> Trained:
-    """Train on all that there is. The evaluation is None while too few labels are representative."""
-    if label_count < 2:
-        raise TrainingError("Training needs at least two labels.")
-    own, own_rows = distinct_lessons(labelled, label_count, seed)
-    defined, _ = distinct_lessons(definitions, label_count, seed)
-    nothing = defined.take(np.arange(0))
-    given = distinct_lessons(shipped, label_count, seed)[0].without(own.texts) if shipped else nothing
-    counts = own.targets.sum(axis=0) + given.targets.sum(axis=0)
-    guesses = guessed_lessons(defined, unlabelled, counts, seed) if unlabelled else nothing
-    sources = Sources(defined, given, guesses.without(own.texts))
-    lessons = sources.before(own)
-    exclusive = not multi_label or all(len(labels) == 1 for labels in labelled.labels)
-    recipe = best_recipe(lessons, len(own), exclusive=exclusive)
+def train(curriculum: Curriculum) -> Trained:
+    """Train on all that there is."""
+    curriculum = with_guesses(curriculum)
+    lessons, exclusive = curriculum.lessons(), curriculum.exclusive
+    recipe = best_recipe(lessons, len(curriculum.own), exclusive=exclusive)
     fit = ridge.fit(lessons, recipe)
 
-    # Where each held-out row stands among the user's lessons. The shipped ones come just before, below zero.
-    places = fit.rows - (len(lessons) - len(own))
-    is_own, is_shipped = places >= 0, (places < 0) & (places >= -len(given))
-    is_test = is_own.copy()
-    is_test[is_own] = labelled.is_representative()[own_rows[places[is_own]]]
-    weights = is_test + capped(is_own & ~is_test) + capped(is_shipped)
+    weights = curriculum.calibration_weights(len(fit.rows))
     real = weights > 0
-    calibration = calibrate(
-        fit.held_out[real], lessons.targets[fit.rows[real]], weights[real], counts, exclusive=exclusive
-    )
-
-    test_rows = own_rows[places[is_test]]
-    truth = indicators([labelled.labels[row] for row in test_rows], label_count)
-    probabilities = calibration.probabilities(fit.held_out[is_test])
+    targets = lessons.targets[fit.rows[real]]
+    calibration = calibrate(fit.held_out[real], targets, weights[real], curriculum.counts, exclusive=exclusive)
+    held_out = calibration.probabilities(fit.held_out)
     familiarities = familiarity(fit.held_out, nearest_other(fit.scorer, lessons.vectors[fit.rows]))
-    familiar = familiar_from(familiarities)
-    confidence = choose_confidence(probabilities, truth, familiarities[is_test], familiar, target_precision)
+    confidence, evaluation = curriculum.judge(held_out, familiarities, familiar_from(familiarities))
+    if evaluation:
+        evaluation = replace(evaluation, learning_curve=learning_curve(curriculum, recipe, calibration, evaluation))
     # The file holds some weights in half precision. This way a model answers the same before and after it is stored.
-    classifier = Classifier.from_bytes(Classifier(fit.scorer, calibration, confidence).to_bytes())
-    if len(test_rows) < MIN_TO_EVALUATE:
-        return Trained(classifier, None)
+    classifier = Classifier.of(Classifier(fit.scorer, calibration, confidence).contents())
+    return Trained(classifier, evaluation, held_out)
 
-    evaluation = Evaluation(
-        rows=test_rows,
-        probabilities=probabilities,
-        truth=truth,
-        predicted=np.eye(label_count, dtype=bool)[probabilities.argmax(axis=1)] if exclusive else probabilities >= 0.5,
-        confident=confidence.judge(probabilities, familiarities[is_test]),
-        multi_label=not exclusive,
-        threshold=confidence.threshold,
-        learning_curve=learning_curve(sources, own, recipe, calibration, probabilities, truth),
-        other_rows=own_rows[places[is_own & ~is_test]],
-        other_probabilities=calibration.probabilities(fit.held_out[is_own & ~is_test]),
-    )
-    return Trained(classifier, evaluation)
+
+def with_guesses(curriculum: Curriculum) -> Curriculum:
+    """Guessed examples join the definitions: both only stand in for real ones, and neither measures anything."""
+    if not curriculum.unlabelled:
+        return curriculum
+    guesses = guessed_lessons(curriculum.definitions, curriculum.unlabelled, curriculum.counts, curriculum.seed)
+    return replace(curriculum, definitions=joined(curriculum.definitions, guesses.without(curriculum.own.texts)))
 
 
 def best_recipe(lessons: Lessons, own_count: int, *, exclusive: bool) -> ridge.Recipe:
     """The recipe whose held-out probabilities best fit the user's labels, which are the last lessons."""
     if own_count < MIN_TO_MEASURE:
         return RECIPES[0]
-    trial = lessons.take(np.arange(len(lessons))[-TRIAL_ROWS:])
+    trial = lessons.last(TRIAL_ROWS)
     targets, weights = trial.targets[-own_count:], trial.weights[-own_count:]
 
     def loss(recipe: ridge.Recipe) -> float:
@@ -132,24 +74,17 @@ def best_recipe(lessons: Lessons, own_count: int, *, exclusive: bool) -> ridge.R
     return min(RECIPES, key=loss)
 
 
-def capped(rows: Mask) -> Vector:
-    """Weights for these rows that add up to UNREPRESENTATIVE_WORTH at most."""
-    return (rows * min(1, UNREPRESENTATIVE_WORTH / max(rows.sum(), 1))).astype(np.float32)
-
-
 def learning_curve(
-    sources: Sources, own: Lessons, recipe: ridge.Recipe, calibration: Calibration, held_out: Matrix, truth: Mask
+    curriculum: Curriculum, recipe: ridge.Recipe, calibration: Calibration, evaluation: Evaluation
 ) -> list[CurvePoint]:
-    """Accuracy with a part of the user's labels and with all, each time on the same representative rows.
-
-    `held_out` and `truth` belong to the last of the user's lessons.
-    """
-    tested = min(CURVE_TEST_ROWS, len(truth), len(own) // 2)
-    test = own.features(np.arange(len(own) - tested, len(own)))
+    """Accuracy with a part of the user's labels and with all, each time on the same representative rows."""
+    own = curriculum.own
+    tested = min(CURVE_TEST_ROWS, len(evaluation.rows), len(own) // 2)
+    test, truth = own.last(tested).features(), evaluation.truth[-tested:]
     others = np.random.default_rng(0).permutation(len(own) - tested)
     points = []
     for share in CURVE_SHARES:
         size = int(share * min(len(own), CURVE_MAX_LABELS))
-        scores, _ = ridge.fit(sources.before(own.take(others[:size])), recipe).scorer.score(test)
-        points.append(CurvePoint(size, accuracy_at(1, calibration.probabilities(scores), truth[-tested:])))
-    return [*points, CurvePoint(len(own), accuracy_at(1, held_out[-tested:], truth[-tested:]))]
+        scores, _ = ridge.fit(curriculum.keeping(others[:size]).lessons(), recipe).scorer.score(test)
+        points.append(CurvePoint(size, accuracy_at(1, calibration.probabilities(scores), truth)))
+    return [*points, CurvePoint(len(own), accuracy_at(1, evaluation.probabilities[-tested:], truth))]

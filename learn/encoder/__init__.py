@@ -8,7 +8,7 @@ from typing import Protocol
 from learn.arrays import Matrix
 from learn.encoder.files import EncoderError, fetch_model, read_bert_layout
 
-__all__ = ["DEFAULT_MODEL", "Encoder", "EncoderError", "load_encoder"]
+__all__ = ["DEFAULT_MODEL", "Encoder", "EncoderError", "find_device", "load_encoder"]
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -26,8 +26,7 @@ class Encoder(Protocol):
 def load_encoder(model: str = DEFAULT_MODEL, device: str = "auto") -> Encoder:
     """Load a sentence-transformers model by its Hugging Face name or its folder, on `auto`, `cpu` or `cuda`."""
     folder = fetch_model(model)
-    if device == "auto":
-        device = "cuda" if has_gpu() else "cpu"
+    device = find_device(device)
     if device == "cpu" and (layout := read_bert_layout(folder)):
         from learn.encoder.cpu import CpuEncoder
 
@@ -36,6 +35,10 @@ def load_encoder(model: str = DEFAULT_MODEL, device: str = "auto") -> Encoder:
     from learn.encoder.pytorch import TorchEncoder
 
     return TorchEncoder(folder, device)
+
+
+def find_device(wanted: str) -> str:
+    return wanted if wanted != "auto" else "cuda" if has_gpu() else "cpu"
 
 
 def has_gpu() -> bool:

@@ -34,7 +34,7 @@ class CpuEncoder:
 
             self._words = weights(WORD_VECTORS)
             first_segment = weights("embeddings.token_type_embeddings.weight")[0]
-            self._positions = weights("embeddings.position_embeddings.weight") + first_segment
+            self._positions = weights("embeddings.position_embeddings.weight")[layout.first_position :] + first_segment
             graph = build_graph(layout, weights)
 
         core = ov.Core()

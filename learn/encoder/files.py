@@ -24,6 +24,7 @@ class BertLayout:
     layers: int
     heads: int
     epsilon: float
+    first_position: int
     max_tokens: int
     mean_pooling: bool  # Otherwise the first token stands for the text.
 
@@ -49,7 +50,7 @@ def _from_hub(model: str) -> Path:
     except Exception as error:  # The hub's client raises its own errors, its HTTP library's and the system's.
         raise EncoderError(
             f"The encoder {model} is not a folder and could not be downloaded ({type(error).__name__}): "
-            "check the network, or set VOC_ENCODER to a folder that holds the model."
+            "check the name and the network, or name a folder that holds the model."
         ) from error
 
 
@@ -62,13 +63,13 @@ def is_multilingual(folder: Path) -> bool:
 
 
 def read_bert_layout(folder: Path) -> BertLayout | None:
-    """Describe a BERT that is only pooled, as MiniLM, BGE, E5 and GTE are. Any other model gives None."""
+    """Describe a BERT or RoBERTa that is only pooled, as MiniLM, BGE, E5 and GTE are. Any other model gives None."""
     config = _read_json(folder / "config.json")
     sentence = _read_json(folder / "sentence_bert_config.json")
     modules = {module["type"].rpartition(".")[2] for module in _read_json(folder / "modules.json")}
     pooling = _pooling_modes(_read_json(folder / "1_Pooling" / "config.json"))
     is_plain = (
-        config.get("model_type") == "bert"
+        config.get("model_type") in ("bert", "roberta", "xlm-roberta")
         and config.get("hidden_act") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
         and modules <= {"Transformer", "Pooling", "Normalize"}
@@ -80,12 +81,14 @@ def read_bert_layout(folder: Path) -> BertLayout | None:
     if not is_plain:
         return None
     max_tokens = sentence.get("max_seq_length") or _read_json(folder / "tokenizer_config.json").get("model_max_length")
-    positions = config["max_position_embeddings"]
+    first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
+    positions = config["max_position_embeddings"] - first_position
     return BertLayout(
         folder=folder,
         layers=config["num_hidden_layers"],
         heads=config["num_attention_heads"],
         epsilon=config["layer_norm_eps"],
+        first_position=first_position,
         max_tokens=min(max_tokens or positions, positions),
         mean_pooling=pooling == ["mean"],
     )

@@ -17,7 +17,7 @@ CPU_BATCH_SIZE = 16  # Padding costs a CPU more than small batches do.
 class TorchEncoder:
     def __init__(self, folder: Path, device: str) -> None:
         self.multilingual = is_multilingual(folder)
-        self._model = SentenceTransformer(str(folder), device=device, local_files_only=True)
+        self._model = SentenceTransformer(str(folder), device=device, local_files_only=True).float()
         self._batch_size = GPU_BATCH_SIZE if device == "cuda" else CPU_BATCH_SIZE
         self._lock = threading.Lock()  # Each call reconfigures the tokenizer.
 

@@ -25,6 +25,8 @@ MAX_CHANCE = 0.01
 MIN_FIT_SHARE = 0.45
 # A group this close to a sub-topic's centre is more of that sub-topic.
 KNOWN_SIMILARITY = 0.9
+# A message stays with its sub-topic if it is less than this share as close to the group.
+STRAY_SHARE = 0.5
 
 
 class Ball(NamedTuple):
@@ -58,8 +60,12 @@ def find_emerging(vectors: Matrix, centres: Matrix, earlier: Matrix) -> Indices:
             continue
         taken[ball.rows] = True
         centre = unit(distinct[ball.rows].sum(axis=0))
-        if not len(centres) or (centres @ centre).max() < KNOWN_SIMILARITY:
+        if not len(centres):
             groups[ball.rows] = groups.max() + 1
+        elif (centres @ centre).max() < KNOWN_SIMILARITY:
+            members = distinct[ball.rows]
+            is_stray = members @ centre < STRAY_SHARE * (members @ centres.T).max(axis=1)
+            groups[ball.rows[~is_stray]] = groups.max() + 1
     return groups[positions]
 
 

@@ -11,6 +11,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def test_an_agent_pastes_a_text_and_nothing_is_stored(browse):
     add_articles()
     page = browse("agent", "/")
+    expect(page.get_by_role("textbox")).to_be_focused()
     page.keyboard.type("How do I reset my password?")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#panel a").first).to_have_text("Reset your password")

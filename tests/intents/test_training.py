@@ -147,7 +147,7 @@ def test_old_weights_are_pruned_but_not_a_pinned_versions(login):
 
     assert [version.version for version in area.versions.all() if not version.weights] == [2]
     assert "v2 cannot be used" in post(analyst, "pin-version", area, 2).text
-    assert run("train", "area", despite_pin=True)["active"]
+    assert run("train", "area", choice={"name": "default"})["active"]
     assert not area.versions.filter(pinned=True).exists()
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from learn.classifier import Examples, Features, TrainingError, definition_texts
+from learn.classifier.curriculum import Curriculum
 from learn.classifier.training import train
 from learn.encoder import load_encoder
 
@@ -42,13 +43,14 @@ def teach(encode):
             texts = [text for text, _ in pairs]
             return Examples(texts, encode(texts), [numbers for _, numbers in pairs])
 
-        classifier, evaluation = train(
+        curriculum = Curriculum.of(
             label_count=len(names),
             definitions=examples(lambda name: definition_texts(name, "")),
             labelled=examples(labels.get),
             unlabelled=Features(unlabelled, encode(unlabelled)) if unlabelled else None,
             multi_label=True,
         )
+        classifier, evaluation, _ = train(curriculum)
 
         def answer(text):
             probabilities, confident = classifier.predict(Features([text], encode([text])))
@@ -104,14 +106,14 @@ def test_definitions_read_as_words():
 def test_wording_tells_apart_what_the_encoder_cannot():
     texts = [f"{thing}{ending}" for thing in GOODS for ending in (" 👍", " 👎")]
     same = np.full((len(texts), 4), 0.5, dtype=np.float32)
-    classifier, _ = train(
+    curriculum = Curriculum.of(
         label_count=2,
         definitions=Examples(["good", "bad"], same[:2], [(0,), (1,)]),
         labelled=Examples(texts, same, [(0,), (1,)] * len(GOODS)),
         multi_label=False,
     )
 
-    probabilities, _ = classifier.predict(Features(["service 👎", "service 👍"], same[:2]))
+    probabilities, _ = train(curriculum).classifier.predict(Features(["service 👎", "service 👍"], same[:2]))
     assert probabilities.argmax(axis=1).tolist() == [1, 0]
 
 

@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score, precision_score, recall_score, top_k_accuracy_score
 
 from learn.arrays import unit
-from learn.classifier import Classifier, Examples, Features, ModelFileError, model, ridge
+from learn.classifier import Examples, Features, ModelFileError, file, model, ridge
+from learn.classifier.curriculum import Curriculum
 from learn.classifier.evaluation import calibration_error
 from learn.classifier.examples import distinct_lessons, indicators
 from learn.classifier.selection import most_useful, probable_mistakes
 from learn.classifier.training import train
+from learn.models import read_model, write_model
 
 LABELS = 4
 CENTRES = np.eye(LABELS, 16, dtype=np.float32)
@@ -30,7 +32,8 @@ def sample(count, *, seed=0, spread=0.15, labels=None):
 
 def learn(labelled, **options):
     definitions = Examples(list("abcd"), CENTRES, [(label,) for label in range(LABELS)])
-    return train(label_count=LABELS, definitions=definitions, labelled=labelled, **{"multi_label": False, **options})
+    options = {"multi_label": False, **options}
+    return train(Curriculum.of(label_count=LABELS, definitions=definitions, labelled=labelled, **options))
 
 
 def predict(classifier, examples):
@@ -69,7 +72,7 @@ def test_scores_are_calibrated_and_confident_ones_meet_the_target(noisy):
 
     probabilities, confident = predict(noisy.classifier, fresh)
 
-    assert noisy.classifier.measured
+    assert noisy.classifier.confidence.measured
     assert calibration_error(probabilities, truth) < 0.04
     assert truth[confident].mean() > 0.88
     assert 0.4 < confident.any(axis=1).mean() < 0.9
@@ -95,7 +98,7 @@ def test_copies_of_random_labels_do_not_look_learned():
     once = replace(sample(120), labels=sample(120, seed=5).labels)
     texts = [*once.texts, *(f" {text.upper()}!" for text in once.texts)]
 
-    classifier, evaluation = learn(Examples(texts, np.vstack([once.vectors] * 2), once.labels * 2))
+    classifier, evaluation, _ = learn(Examples(texts, np.vstack([once.vectors] * 2), once.labels * 2))
 
     assert evaluation.summary()["held_out"] == 120
     assert evaluation.summary()["accuracy_at_1"] < 0.45
@@ -116,7 +119,7 @@ def test_only_representative_rows_measure_the_model():
     none = learn(replace(labelled, representative=np.zeros(200, dtype=bool)))
 
     assert sorted(some.evaluation.rows) == list(range(0, 200, 10))
-    assert not some.classifier.measured
+    assert not some.classifier.confidence.measured
     assert none.evaluation is None
     assert accuracy(none.classifier, sample(200, seed=1)) > 0.95
 
@@ -134,8 +137,8 @@ def test_a_users_labels_gradually_outweigh_the_shipped_examples():
 
 def test_the_form_of_the_answer_follows_the_labels():
     pairs = [(0, 1), (2,), (1, 3), (0,), ()] * 40
-    several, evaluation = learn(sample(200, labels=pairs), multi_label=True)
-    single, _ = learn(sample(200), multi_label=True)
+    several, evaluation, _ = learn(sample(200, labels=pairs), multi_label=True)
+    single, _, _ = learn(sample(200), multi_label=True)
     both = sample(1, seed=1, spread=0.02, labels=[(0, 1)])
 
     assert predict(several, both).confident.tolist() == [[True, True, False, False]]
@@ -149,7 +152,7 @@ def test_many_labels_are_learned_in_blocks_with_a_bounded_model(monkeypatch, noi
     monkeypatch.setattr("learn.classifier.training.TRIAL_ROWS", 200)
     fresh = sample(3000, seed=1, spread=0.45)
 
-    classifier, evaluation = learn(sample(800, spread=0.45))
+    classifier, evaluation, _ = learn(sample(800, spread=0.45))
 
     assert len(classifier.scorer.examples) == 150
     assert accuracy(classifier, fresh) > accuracy(noisy.classifier, fresh) - 0.03
@@ -172,9 +175,9 @@ def test_a_text_gets_the_same_answer_alone_and_in_any_batch(noisy, texts):
 def test_a_stored_model_answers_the_same_and_training_repeats(noisy):
     fresh = sample(50, seed=1, spread=0.45)
 
-    stored = Classifier.from_bytes(learn(sample(800, spread=0.45)).classifier.to_bytes())
+    stored = read_model(write_model(learn(sample(800, spread=0.45)).classifier))
 
-    assert stored.measured
+    assert stored.confidence.measured
     np.testing.assert_equal(predict(stored, fresh), predict(noisy.classifier, fresh))
 
 
@@ -183,16 +186,16 @@ def test_a_stored_model_answers_the_same_and_training_repeats(noisy):
 )
 def test_a_damaged_file_is_refused(noisy, damage):
     with pytest.raises(ModelFileError, match="damaged"):
-        Classifier.from_bytes(damage(noisy.classifier.to_bytes()))
+        read_model(damage(write_model(noisy.classifier)))
 
 
 def test_a_newer_file_is_refused(noisy, monkeypatch):
     with monkeypatch.context() as newer:
-        newer.setattr(model, "FORMAT", model.FORMAT + 1)
-        data = noisy.classifier.to_bytes()
+        newer.setattr(file, "FORMAT", file.FORMAT + 1)
+        data = write_model(noisy.classifier)
 
     with pytest.raises(ModelFileError, match="newer"):
-        Classifier.from_bytes(data)
+        read_model(data)
 
 
 def test_without_a_model_the_queue_visits_each_unlabelled_group():
@@ -219,7 +222,7 @@ def test_the_queue_serves_doubtful_messages_first_and_each_once():
 def test_wrong_labels_head_the_probable_mistakes():
     right = sample(300)
     labels = [((label + 1) % LABELS,) if row < 5 else (label,) for row, (label,) in enumerate(right.labels)]
-    _, evaluation = learn(replace(right, labels=labels))
+    _, evaluation, _ = learn(replace(right, labels=labels))
 
     mistakes = probable_mistakes(evaluation.probabilities, [labels[row] for row in evaluation.rows])
 

@@ -122,8 +122,8 @@ def test_an_edit_during_processing_is_not_overwritten_by_the_old_texts_result(vo
     record_feedback(source, [Incoming(external_id="1", text="How much does the yearly plan cost?")])
     real_claim = queue.claim
 
-    def claim_then_edit():
-        batch = real_claim()
+    def claim_then_edit(cost):
+        batch = real_claim(cost)
         record_feedback(source, [Incoming(external_id="1", text="Wonderful service, best shop ever!")])
         return batch
 
@@ -137,8 +137,8 @@ def test_a_model_trained_during_a_batch_still_reaches_its_messages(voc, monkeypa
     (message_id,) = store("My parcel is late")
     real_claim = queue.claim
 
-    def claim_then_train():
-        batch = real_claim()
+    def claim_then_train(cost):
+        batch = real_claim(cost)
         run("train", "topic")
         return batch
 

@@ -3,7 +3,8 @@ from typing import Any
 
 from core import jobs
 from core.jobs import Summary
-from voc_site.management import base
+from learn.models.choice import KINDS
+from voc_site.management import base, model_options
 
 
 class Command(base.Command):
@@ -11,12 +12,19 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("set", metavar="SET")
-        parser.add_argument("--model", metavar="NAME", choices=["default"], help="the kind of model: %(choices)s")
+        parser.add_argument(
+            "--model", metavar="NAME", choices=KINDS, help="one of %(choices)s; later trainings keep it"
+        )
+        model_options.add_to(parser)
 
     def run(self, **options: Any) -> Summary:
         from intents.labels import find_label_set
+        from intents.model_forms import ChoiceForm
         from workers.labelling import train_set
 
         label_set = find_label_set(options["set"])
+        chosen = {"name": options["model"]} if options["model"] else label_set.choice.as_json()
+        given = {name: value for name, value in options.items() if value}
+        form = model_options.checked(ChoiceForm, chosen | given)
         base.finish_pending()
-        return jobs.run_now("train", train_set, label_set.name, despite_pin=True)
+        return jobs.run_now("train", train_set, label_set.name, **form.job_options())

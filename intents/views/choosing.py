@@ -1,0 +1,44 @@
+"""Choosing a set's kind of model, and comparing the kinds."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from core import jobs
+from core.models import Job
+from core.pages import needs
+from intents import report
+from intents.model_forms import QUICK_MODELS, ChoiceForm, ComparisonForm
+from intents.models import LabelSet
+from intents.views.common import latest_job, render_tab
+from learn.models import KINDS
+
+
+@needs("intents.add_trainedmodel")
+def choose(request: HttpRequest, pk: int) -> HttpResponse:
+    label_set = get_object_or_404(LabelSet, pk=pk)
+    form = ChoiceForm.for_request(request, label_set.choice.as_json() | request.GET.dict())
+    if form.is_valid():
+        jobs.enqueue("train", label_set.name, **form.job_options())
+        return redirect("model", pk)
+    return render_tab(request, label_set, "choose_model", tab="model", form=form, kinds=KINDS)
+
+
+@needs("intents.add_trainedmodel")
+def compare(request: HttpRequest, pk: int) -> HttpResponse:
+    label_set = get_object_or_404(LabelSet, pk=pk)
+    done = Job.objects.filter(kind="compare", target=label_set.name, status=Job.Status.DONE).order_by("pk").last()
+    form = ComparisonForm.for_request(request, done.options if done else {"models": QUICK_MODELS})
+    if form.is_valid():
+        jobs.enqueue("compare", label_set.name, **form.job_options())
+        return redirect("compare", pk)
+    return render_tab(
+        request,
+        label_set,
+        "compare",
+        tab="compare",
+        form=form,
+        kinds=KINDS,
+        job=latest_job(label_set, ["compare"]),
+        done=done,
+        rows=report.comparison(done.summary) if done else [],
+    )

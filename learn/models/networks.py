@@ -1,0 +1,109 @@
+"""The intent paper's three networks on word vectors, with its settings."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from learn.arrays import Matrix
+from learn.classifier import Features
+from learn.classifier.file import Contents
+from learn.models.course import Course
+from learn.models.loop import Network, Regime, logits_of, teach
+from learn.models.words import PADDING, Vocabulary
+
+EPOCHS = 150
+PATIENCE = 8  # Past its best epoch a network only learns its lessons by heart.
+BATCH_SIZE = 64
+FILTERS = 128
+FILTER_WIDTHS = (3, 4, 5)
+LSTM_STATE = 10
+RECURRENT_RATE = 0.01
+# The paper leaves these open.
+RNN_STATE = 32
+CNN_RATE = 0.001
+DROPOUT = 0.5
+
+
+class WordNetwork(Network):
+    padding = PADDING
+
+    def __init__(self, vectors: Matrix, width: int, label_count: int) -> None:
+        super().__init__()
+        self.words = nn.Embedding(*vectors.shape, padding_idx=PADDING, _weight=torch.tensor(vectors))
+        self.head = nn.Linear(width, label_count)
+        self.dropout = nn.Dropout(DROPOUT)
+
+
+class Recurrent(WordNetwork):
+    """One direction; the state after the last word decides."""
+
+    def __init__(self, vectors: Matrix, label_count: int, cell: type[nn.RNN | nn.LSTM], state: int) -> None:
+        super().__init__(vectors, state, label_count)
+        self.cell = cell(vectors.shape[1], state, batch_first=True)
+
+    def forward(self, numbers: Tensor, mask: Tensor) -> Tensor:
+        states, _ = self.cell(self.dropout(self.words(numbers)))
+        logits: Tensor = self.head(states[torch.arange(len(states)), mask.sum(dim=1) - 1])
+        return logits
+
+
+class Convolutional(WordNetwork):
+    """Wide convolutions, so that a text shorter than a filter is still read, then each filter's maximum."""
+
+    def __init__(self, vectors: Matrix, label_count: int) -> None:
+        super().__init__(vectors, FILTERS * len(FILTER_WIDTHS), label_count)
+        self.filters = nn.ModuleList(nn.Conv1d(vectors.shape[1], FILTERS, w, padding=w - 1) for w in FILTER_WIDTHS)
+
+    def forward(self, numbers: Tensor, mask: Tensor) -> Tensor:
+        words = self.words(numbers).transpose(1, 2)
+        strongest = []
+        for width, filters in zip(FILTER_WIDTHS, self.filters, strict=True):
+            within = nn.functional.pad(mask, (width - 1, 0), value=True)  # Or a batch's padding would have a say.
+            strongest.append(filters(words).masked_fill(~within[:, None], -torch.inf).max(dim=2).values)
+        logits: Tensor = self.head(self.dropout(torch.cat(strongest, dim=1).tanh()))
+        return logits
+
+
+def build(name: str, vectors: Matrix, label_count: int) -> WordNetwork:
+    if name == "cnn":
+        return Convolutional(vectors, label_count)
+    if name == "lstm":
+        return Recurrent(vectors, label_count, nn.LSTM, LSTM_STATE)
+    return Recurrent(vectors, label_count, nn.RNN, RNN_STATE)
+
+
+@dataclass(frozen=True)
+class WordReader:
+    vocabulary: Vocabulary
+    network: WordNetwork
+    stored: Contents
+
+    cost = 0.2
+
+    def logits(self, features: Features) -> Matrix:
+        return logits_of(self.network, self.vocabulary.numbered(features.texts))
+
+    def contents(self) -> Contents:
+        return self.stored
+
+
+def load(contents: Contents, device: str) -> WordReader:
+    settings, arrays = contents
+    weights = {name: torch.tensor(array, dtype=torch.float32) for name, array in arrays.items()}
+    vocabulary = Vocabulary(settings["words"], weights["words.weight"].numpy())
+    network = build(settings["name"], vocabulary.vectors, len(weights["head.bias"]))
+    network.load_state_dict(weights)
+    return WordReader(vocabulary, network.to(device), contents)
+
+
+def fit(course: Course) -> Contents:
+    from learn.models.word_vectors import vocabulary_for
+
+    name, vocabulary = course.choice.name, vocabulary_for(course)
+    torch.manual_seed(course.seed)
+    network = build(name, vocabulary.vectors, course.lessons.targets.shape[1])
+    rate = CNN_RATE if name == "cnn" else RECURRENT_RATE
+    teach(network, vocabulary.numbered, Regime(course.choice.epochs or EPOCHS, BATCH_SIZE, rate, PATIENCE), course)
+    arrays = {key: weights.half().cpu().numpy() for key, weights in network.state_dict().items()}
+    return Contents({"reader": "networks", "name": name, "words": vocabulary.words}, arrays)
