@@ -21,7 +21,11 @@ def record_feedback(
     """All or nothing. Labels are read only if there is a set to put them in."""
     with transaction.atomic():
         receipts = store_messages(source, items, imported_by=imported_by)
-        taken = [(r.message_id, item) for r, item in zip(receipts, items, strict=True) if r.outcome != Outcome.CONFLICT]
+        taken = [
+            (r.message_id, item)
+            for r, item in zip(receipts, items, strict=True)
+            if r.message_id and r.outcome != Outcome.CONFLICT
+        ]
         if label_set:
             answers = [Answer(pk, item.rater, item.labels) for pk, item in taken if item.labels]
             add_labels(label_set, answers, from_sample=source.is_sample)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -37,6 +38,12 @@ class Install:
         foreign = ("VOC_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         self.environment.update(VOC_DATA_DIR=str(self.data_dir), **settings)
+
+    @classmethod
+    def copied(cls, data_dir: Path, folder: Path) -> "Install":
+        install = cls(folder)
+        shutil.copytree(data_dir, install.data_dir)
+        return install
 
     def attempt(self, *arguments: object) -> subprocess.CompletedProcess[bytes]:
         command = [sys.executable, str(MANAGE), *map(str, arguments)]

@@ -5,7 +5,7 @@ from unfold.decorators import display
 
 from core import jobs, outbox
 from core.admin_base import ReadOnlyAdmin
-from core.models import Job, OutboxEntry
+from core.models import AuditEntry, Job, OutboxEntry
 
 
 @admin.register(Job)
@@ -31,6 +31,12 @@ class JobAdmin(ReadOnlyAdmin):
 
     def has_retry_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("core.add_job")
+
+
+@admin.register(AuditEntry)
+class AuditAdmin(ReadOnlyAdmin):
+    list_display = ["created_at", "action", "by", "detail"]
+    list_filter = ["action"]
 
 
 @admin.register(OutboxEntry)

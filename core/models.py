@@ -54,6 +54,27 @@ class Job(models.Model):
         return f"{self.kind} {self.target}".strip().capitalize()
 
 
+class AuditEntry(models.Model):
+    """See `core.audit`."""
+
+    class Action(models.TextChoices):
+        ERASURE = "erasure"
+        EXPORT = "export"
+        BACKUP = "backup"
+        RESTORE = "restore"
+
+    action = models.CharField(max_length=10, choices=Action)
+    detail = models.TextField()
+    by = models.CharField(max_length=255)
+    created_at = models.DateTimeField("when", auto_now_add=True)
+
+    class Meta:
+        verbose_name_plural = "audit log"
+
+    def __str__(self) -> str:
+        return f"{self.get_action_display()} by {self.by}"
+
+
 class OutboxEntry(models.Model):
     """A call that another system is owed, and how it went. See `core.outbox`."""
 

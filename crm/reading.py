@@ -72,19 +72,20 @@ def _store(connection: Connection, remote: RemoteTicket, read_at: datetime) -> N
         ticket = connection.tickets.select_for_update(no_key=True).filter(external_id=remote.id).first()
         if ticket and read_at < max(ticket.read_at, ticket.value_written_at or ticket.read_at):
             return  # History and live tickets are read side by side, and the other has seen a later state.
-        if ticket and ticket.message_id is None:
-            connection.tickets.filter(pk=ticket.pk).update(stamp=remote.stamp, read_at=read_at)
-            return
         ticket = ticket or Ticket(connection=connection, external_id=remote.id)
+        ticket.stamp, ticket.read_at = remote.stamp, read_at
         incoming, relabelled = teaching.only_news(ticket, incoming, topics)
-        ticket.message_id = record_feedback(connection.source, [incoming], label_set=topics)[0].message_id
+        if ticket.message_id or not ticket.pk:
+            ticket.message_id = record_feedback(connection.source, [incoming], label_set=topics)[0].message_id
+        if ticket.message_id is None:  # It has been erased, or is past the retention period.
+            ticket.save()
+            return
         message = Message.objects.filter(pk=ticket.message_id)
         if connection.is_history(remote.created_at):
             message.filter(live=True).update(live=False)  # Nobody is waiting for history.
         if not remote.solved:
             message.exclude(resolved_at=None).update(resolved_at=None)
         corrected = teaching.watch_topic_field(ticket, remote, topics)
-        ticket.stamp, ticket.read_at = remote.stamp, read_at
         ticket.save()
         if corrected:
             queue_writes(Ticket.objects.filter(pk=ticket.pk))

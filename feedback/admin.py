@@ -12,6 +12,7 @@ from core import jobs
 from core.address import public_address
 from core.admin_base import Admin, ReadOnlyAdmin
 from core.pages import render_page
+from feedback.erasure import erase_messages
 from feedback.exclusions import EXCLUDED
 from feedback.models import ExclusionRule, Import, Message, Source
 from feedback.queue import requeue
@@ -128,10 +129,16 @@ class MessageAdmin(ReadOnlyAdmin):
     list_select_related = ["source"]
     search_fields = ["=external_id", "=customer", "cleaned"]
     actions = ["process_again"]
-    deletion_warning = "All that was derived from them, and their labels"
+    deletion_warning = "Their labels, and all that was derived or learned from them. No import or sync brings them back"
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return request.user.has_perm("feedback.delete_message")
+
+    def delete_model(self, request: HttpRequest, message: Message) -> None:
+        self.delete_queryset(request, Message.objects.filter(pk=message.pk))
+
+    def delete_queryset(self, request: HttpRequest, messages: QuerySet[Message]) -> None:
+        erase_messages(messages, by=request.user.get_username())
 
     def log_deletions(self, request: HttpRequest, messages: Iterable[Message]) -> Any:
         """The admin's log would keep each message's first words."""

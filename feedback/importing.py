@@ -20,7 +20,7 @@ from feedback.plans import Plan, Rows
 from feedback.ratings import guess_scale, holds
 from feedback.sources import ensure_source
 
-CONFLICT = "known id with other text"
+REFUSED = {Outcome.CONFLICT: "known id with other text", Outcome.ERASED: "erased, or past the retention period"}
 MAX_DIFFERENT_LABELS = 20_000  # Even years of freely typed tags stay below this.
 
 Recorder = Callable[[Sequence[Incoming]], list[Receipt]]
@@ -125,8 +125,8 @@ def _store_chunk(run: Import, chunk: list[tuple[int, Incoming | Rejected]], reco
     skipped = [(number, item.reason) for number, item in chunk if isinstance(item, Rejected)]
     left_out = []
     for number, outcome in outcomes.items():
-        if outcome is Outcome.CONFLICT:
-            skipped.append((number, CONFLICT))
+        if outcome in REFUSED:
+            skipped.append((number, REFUSED[outcome]))
         else:
             left_out += [(number, reason) for reason in items[number].left_out]
 

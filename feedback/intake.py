@@ -12,6 +12,7 @@ from core.wake import wake
 from feedback import exclusions
 from feedback.channels import fold_channel
 from feedback.cleaning import mask_cards
+from feedback.erased import are_erased
 from feedback.incoming import Incoming
 from feedback.models import Import, Message, Source
 from feedback.queue import requeue
@@ -26,10 +27,11 @@ class Outcome(Enum):
     REPEAT = "repeat"
     EDITED = "edited"
     CONFLICT = "conflict"
+    ERASED = "erased"
 
 
 class Receipt(NamedTuple):
-    message_id: int
+    message_id: int | None  # None for what has been erased.
     outcome: Outcome
 
 
@@ -40,8 +42,10 @@ def store_messages(source: Source, items: Sequence[Incoming], *, imported_by: Im
     with transaction.atomic():
         known = _known(source, [message.key for message in arrivals if message.key])
         outcomes = []
-        for arrival in arrivals:
-            if arrival.key in known:
+        for arrival, is_erased in zip(arrivals, are_erased(arrivals, source.name), strict=True):
+            if is_erased:
+                outcomes.append((arrival, Outcome.ERASED))
+            elif arrival.key in known:
                 earlier = known[arrival.key]
                 outcomes.append((earlier, _take_repeat(earlier, arrival, may_edit=imported_by is None)))
             else:

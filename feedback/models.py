@@ -142,6 +142,7 @@ class Message(models.Model):
         constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_message_per_key")]
         indexes = [
             models.Index(fields=["-live", "id"], condition=Q(status="pending"), name="pending_messages"),
+            models.Index(fields=["id"], condition=Q(status="failed"), name="failed_messages"),
             # The insight pages count from these two alone, without reading rows that are full of text.
             models.Index(fields=["created_at", "reason", "source", "channel", "rating", "id"], name="messages_by_time"),
             models.Index(
@@ -154,6 +155,26 @@ class Message(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("agent-message", args=[self.pk])
+
+
+class Tombstone(models.Model):
+    """A hash that an erased message or customer leaves behind. See `feedback.erased`."""
+
+    mark = models.CharField(max_length=32, primary_key=True)
+    erased_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.mark
+
+
+class Forgetting(models.Model):
+    """Some messages are gone, and the models have yet to forget them."""
+
+    since = models.DateTimeField()  # When the first of them was received. No older model knows them.
+    label_set_ids = models.JSONField()  # The sets in which people had labelled them.
+
+    def __str__(self) -> str:
+        return f"Messages received since {self.since}"
 
 
 class ExclusionRule(models.Model):

@@ -43,9 +43,10 @@ def uploaded_table(run: Import) -> Iterator[Table]:
         yield Table(file)
 
 
-def delete_abandoned() -> None:
+def delete_waiting(*, older_than: timedelta = timedelta()) -> None:
+    """Those that no job is reading. After an erasure all go, since any of them may hold what was erased."""
     waiting = Import.objects.filter(pk__in=UploadPart.objects.values("run"))
-    for run in waiting.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):
+    for run in waiting.filter(created_at__lt=timezone.now() - older_than):
         if not jobs.is_open("import", run.pk):
             bulk.delete(run.parts.all())
             if run.status == Import.Status.DRAFT:

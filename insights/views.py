@@ -90,7 +90,7 @@ def explorer(request: HttpRequest, form: MessageFilter, pk: int | None = None) -
     if topic:
         tree = Tree([branch for branch in tree.branches if branch.topic and branch.topic.id == pk], None, [])
     if "export" in request.GET:
-        return download(tree_table(tally, tree), "topics", request.GET["export"])
+        return download(request, tree_table(tally, tree), "topics")
 
     whole = tally.everything("Messages")
     lines = []
@@ -144,7 +144,7 @@ def messages(request: HttpRequest, form: SearchForm) -> HttpResponseBase:
     scope, by, text = scope_of(form, ever=True), form.cleaned_data["by"], form.cleaned_data["q"]
     found = find(scope, by)
     if "export" in request.GET:
-        return download(results_table(map(int, found.ids)), "messages", request.GET["export"])
+        return download(request, results_table(map(int, found.ids)), "messages")
 
     by_meaning = by == MEANING and bool(text)
     page = Paginator(range(len(found.ids)), MESSAGES_PER_PAGE).get_page(form.cleaned_data["page"])

@@ -16,6 +16,10 @@ ADMIN_OPTIONS = ("base", "word_vectors")
 NAMES = [(name, name) for name in KINDS]
 
 
+def may_name_files(request: HttpRequest) -> bool:
+    return request.user.has_perm("core.add_job")
+
+
 class OptionsForm(forms.Form):
     minutes = forms.FloatField(
         label="Time budget, in minutes",
@@ -44,7 +48,7 @@ class OptionsForm(forms.Form):
     def for_request(cls, request: HttpRequest, initial: dict[str, Any]) -> "OptionsForm":
         form = cls(request.POST if request.method == "POST" else None, initial=initial)
         for name in ADMIN_OPTIONS:
-            form.fields[name].disabled = not request.user.has_perm("core.add_job")
+            form.fields[name].disabled = not may_name_files(request)
         return form
 
     def option_fields(self) -> list[tuple[forms.BoundField, str]]:

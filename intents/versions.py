@@ -3,9 +3,10 @@
 from math import sqrt
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from core import bulk, jobs, state
+from core import jobs, state
 from core.errors import Refusal
 from feedback.vectors import active_encoder
 from intents.labels import lock, successors
@@ -23,7 +24,7 @@ def active_version(label_set: LabelSet) -> TrainedModel | None:
 def obstacle_to(version: TrainedModel) -> str:
     """Why this version cannot answer, or nothing if it can."""
     if version.file == TrainedModel.File.PRUNED:
-        return f"Only the latest {KEPT_VERSIONS} versions keep their weights."
+        return "Its weights are no longer kept."
     if version.file == TrainedModel.File.UNREADABLE:
         return "Its file cannot be read."
     if version.encoder != active_encoder():
@@ -80,9 +81,16 @@ def prune(label_set: LabelSet) -> None:
         lock(label_set)
         kept = label_set.versions.exclude(file=TrainedModel.File.PRUNED)
         newest = list(kept.order_by("-version").values_list("pk", flat=True)[:KEPT_VERSIONS])
-        kept.filter(active=False).exclude(pk__in=newest).update(weights=b"", file=TrainedModel.File.PRUNED)
-    pruned = label_set.versions.filter(file=TrainedModel.File.PRUNED).values("pk")
-    bulk.delete(HeldOut.objects.filter(model__in=pruned))
+        discard(kept.filter(active=False).exclude(pk__in=newest))
+
+
+@transaction.atomic
+def discard(versions: QuerySet[TrainedModel]) -> None:
+    """They lose their weights, and keep their figures."""
+    if versions.filter(active=True).exists():
+        state.touch(MODELS)
+    HeldOut.objects.filter(model__in=versions.values("pk")).delete()
+    versions.update(weights=b"", file=TrainedModel.File.PRUNED, active=False, pinned=False)
 
 
 def _is_worse(version: TrainedModel, current: TrainedModel) -> bool:

@@ -11,7 +11,7 @@ from django.core.management.color import no_style
 from django.db import connection
 from django.test import Client
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from assist.analysis import current_analyzer
 from benchmarks.installs import Install
@@ -24,6 +24,7 @@ SHIPPED = (LabelSet, Label, TrainedModel, State)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+expect.set_options(timeout=60_000)
 
 
 def pytest_addoption(parser):
@@ -44,7 +45,7 @@ def require(found, what):
 @pytest.fixture(scope="session")
 def shipped_models(pytestconfig):
     """A file for the shipped models' rows. They take seconds to train, so it is kept until what makes them changes."""
-    folders = ["learn/classifier", "learn/encoder", "intents/examples", "intents/migrations"]
+    folders = ["learn/classifier", "learn/encoder", "intents/examples", "intents/migrations", "learn/models"]
     files = sorted(path for folder in folders for path in (pytestconfig.rootpath / folder).glob("*.*"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     return pytestconfig.cache.mkdir("shipped-models") / digest
@@ -62,7 +63,9 @@ def voc(transactional_db, shipped_models):
     create_defaults()
     if not shipped_models.exists():
         current_analyzer()
-        shipped_models.write_bytes(pickle.dumps({model: list(model.objects.all()) for model in SHIPPED}))
+        draft = shipped_models.with_name(uuid4().hex)  # Another test process may be about to read it.
+        draft.write_bytes(pickle.dumps({model: list(model.objects.all()) for model in SHIPPED}))
+        draft.rename(shipped_models)
 
 
 @pytest.fixture
@@ -123,9 +126,7 @@ def prepared_folder(tmp_path_factory):
 @pytest.fixture
 def install(tmp_path, prepared_folder):
     """An install of its own, used through real commands and a real `serve`."""
-    install = Install(tmp_path)
-    shutil.copytree(prepared_folder, install.data_dir)
-    return install
+    return Install.copied(prepared_folder, tmp_path)
 
 
 @pytest.fixture

@@ -28,6 +28,10 @@ Usage: voc COMMAND [options]     (voc COMMAND --help lists the options)
   articles FILE    fill the issue library from a file
   analyze          print results for a FILE or a --text, and store nothing
   export           print the stored results
+  erase            erase messages or a customer for good
+  backup FILE      save everything stored, while running
+  restore FILE     fill a new install from a backup
+  doctor           name what is wrong, and the fix
   prepare          download the encoder and train the shipped models
   changepassword   set a user's password
 

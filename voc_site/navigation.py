@@ -45,6 +45,8 @@ MENU = {
         _stored("Jobs", "pending_actions", "core", "job"),
         _stored("Outbox", "outbox", "core", "outboxentry"),
         _stored("People", "group", "auth", "user"),
+        Entry("Erase a customer", "person_remove", "erase-customer", "feedback.delete_message"),
+        _stored("Audit log", "history", "core", "auditentry"),
         Entry("API", "api", "api-docs", "feedback.view_source"),
         Entry("Everything stored", "database", "admin:index", "core.view_job"),
     ],

@@ -15,3 +15,9 @@ def stored_secret_key(data_dir: Path) -> str:
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text().strip()
+
+
+def replace_secret_key(data_dir: Path, key: str) -> None:
+    stored_secret_key(data_dir)  # So that the file exists, and only its owner can read it.
+    (data_dir / "secret_key").write_text(key)
+    stored_secret_key.cache_clear()

@@ -1,6 +1,8 @@
 """Settings come from the environment or from `.env`. docs/configuration.md describes each."""
 
 import os
+import re
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -26,6 +28,10 @@ SAMPLE_COMPANY = Path(__file__).parent / "sample"
 VOC_ENCODER = env.str("VOC_ENCODER", "")
 VOC_DEVICE = env.str("VOC_DEVICE", "auto")
 VOC_URL = env.str("VOC_URL", "").rstrip("/")
+VOC_METRICS_TOKEN = env.str("VOC_METRICS_TOKEN", "")
+if not re.fullmatch(r"\d{1,5}", retention := env.str("VOC_RETENTION_DAYS", "") or "0"):
+    raise ImproperlyConfigured("VOC_RETENTION_DAYS must be a whole number of days, below 100,000.")
+VOC_RETENTION_DAYS = int(retention)
 if VOC_DEVICE not in ("auto", "cpu", "cuda"):
     raise ImproperlyConfigured("VOC_DEVICE must be auto, cpu or cuda.")
 if VOC_URL and not VOC_URL.startswith(("http://", "https://")):
@@ -34,7 +40,8 @@ if VOC_URL and not VOC_URL.startswith(("http://", "https://")):
 # Security
 
 DEBUG = env.bool("VOC_DEBUG", False)
-SECRET_KEY = env.str("VOC_SECRET_KEY", "") or lazy(stored_secret_key, str)(DATA_DIR)
+SECRET_KEY_IS_GENERATED = not env.str("VOC_SECRET_KEY", "")
+SECRET_KEY = lazy(stored_secret_key, str)(DATA_DIR) if SECRET_KEY_IS_GENERATED else env.str("VOC_SECRET_KEY")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("VOC_ALLOWED_HOSTS", default=[])]
 if VOC_URL:
     ALLOWED_HOSTS.append(urlsplit(VOC_URL).hostname or "")
@@ -42,6 +49,21 @@ if VOC_URL:
 if VOC_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+SILENCED_SYSTEM_CHECKS = [
+    "security.W005",  # The host's other subdomains, and browsers' preload lists, are not VoC's to decide.
+    "security.W021",
+    "security.W008",  # The proxy redirects to HTTPS; health checks and metrics come past it, in plain HTTP.
+]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # Behind a proxy everyone has one address.
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_TEMPLATE = "locked_out.html"
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
@@ -107,6 +129,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -128,6 +151,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "voc_site.urls"
 TEMPLATES = [

@@ -6,14 +6,17 @@ from django.views.static import serve
 
 from core.views import cancel_job
 from crawler.sample_links import SAMPLE_HELP_PATH
-from voc_site import views
+from feedback.erasure_views import erase_customer
+from voc_site import monitoring, views
 
 handler404 = views.not_found
 urlpatterns = [
     path("", views.home, name="home"),
     path("start/", views.start, name="start"),
     path("start/sample/", views.change_sample, name="change-sample"),
-    path("healthz", views.health),
+    path("erase/", erase_customer, name="erase-customer"),
+    path("healthz", monitoring.health),
+    path("metrics", monitoring.metrics),
     path("jobs/<int:pk>/cancel/", cancel_job, name="cancel-job"),
     path("api/v1/", include("voc_site.api.urls")),
     path("", include("assist.urls")),

@@ -1,5 +1,4 @@
 from django.contrib.auth.decorators import login_required
-from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -13,14 +12,6 @@ from feedback.models import Message, Source
 from voc_site.navigation import first_page
 
 SAMPLE_JOBS = ["load_sample", "remove_sample"]
-
-
-def health(request: HttpRequest) -> HttpResponse:
-    try:
-        Source.objects.exists()
-    except DatabaseError:
-        return JsonResponse({"status": "the database is unavailable"}, status=503)
-    return JsonResponse({"status": "ok"})
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

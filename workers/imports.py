@@ -13,7 +13,7 @@ from assist.suggestions import are_stale, refresh_suggestions
 from core import bulk, jobs, progress, state
 from core.errors import Refusal
 from core.jobs import Summary, Work
-from feedback import exclusions, importing, uploads
+from feedback import erasure, exclusions, importing, uploads
 from feedback.files import Columns, DateOrder, Table
 from feedback.importing import Survey
 from feedback.incoming import Incoming
@@ -212,13 +212,8 @@ def _learn_again(label_sets: QuerySet[LabelSet]) -> None:
 
 
 def delete_source(source_id: str) -> Summary:
-    """In chunks, so that other sources' messages are stored meanwhile."""
-    messages = Message.objects.filter(source=int(source_id))
-    taught = list(Annotation.objects.filter(message__in=messages).values_list("label_set", flat=True).distinct())
-    removed = bulk.delete(messages)
+    removed = erasure.remove(Message.objects.filter(source=int(source_id)))
     Source.objects.filter(pk=int(source_id)).delete()
-    jobs.enqueue("learn_links")
-    _learn_again(LabelSet.objects.filter(pk__in=taught))
     return {"removed": removed}
 
 
@@ -260,7 +255,7 @@ def _as_judged(messages: QuerySet[Message]) -> QuerySet[Message]:
 
 
 def keep_up() -> None:
-    uploads.delete_abandoned()
+    uploads.delete_waiting(older_than=uploads.ABANDONED_AFTER)
 
 
 WORK: dict[str, Work] = {

@@ -3,13 +3,14 @@
 import logging
 
 from core import jobs
-from workers import alerts, connections, encoders, imports, labelling, library, subtopics
+from feedback.erased import retention_start
+from workers import alerts, connections, encoders, forgetting, imports, labelling, library, subtopics
 
 logger = logging.getLogger(__name__)
 
 
 def keep_up() -> None:
-    for area in (encoders, imports, library, labelling, subtopics, alerts, connections):
+    for area in (encoders, forgetting, imports, library, labelling, subtopics, alerts, connections):
         try:
             area.keep_up()
         except Exception:  # The others still get their turn.
@@ -17,6 +18,8 @@ def keep_up() -> None:
 
 
 def nightly() -> None:
+    if retention_start():
+        jobs.enqueue("retention")
     library.nightly()
     jobs.enqueue("cluster")
     jobs.forget_old()

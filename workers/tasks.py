@@ -7,7 +7,7 @@ from collections.abc import Callable
 from celery import shared_task
 from celery.signals import worker_ready
 
-from core import jobs, outbox
+from core import jobs, outbox, pulse
 from core.models import Job
 from core.wake import wake
 from feedback import queue
@@ -65,6 +65,7 @@ def poll_connections() -> None:
 @task
 def sweep() -> None:
     """Find what a lost wake-up or a dead worker left."""
+    pulse.note()
     jobs.recover_abandoned()
     if Job.objects.filter(status=Job.Status.PENDING).exists():
         wake("run_jobs")

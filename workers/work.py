@@ -1,9 +1,10 @@
 """What each kind of job does."""
 
 from core.jobs import Work
-from workers import encoders, imports, labelling, library, sample, subtopics
+from workers import encoders, forgetting, imports, labelling, library, sample, subtopics
 
 WORK: dict[str, Work] = {
+    **forgetting.WORK,
     **imports.WORK,
     **labelling.WORK,
     **library.WORK,

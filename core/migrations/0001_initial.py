@@ -13,6 +13,19 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='AuditEntry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('action', models.CharField(choices=[('erasure', 'Erasure'), ('export', 'Export'), ('backup', 'Backup'), ('restore', 'Restore')], max_length=10)),
+                ('detail', models.TextField()),
+                ('by', models.CharField(max_length=255)),
+                ('created_at', models.DateTimeField(auto_now_add=True, verbose_name='when')),
+            ],
+            options={
+                'verbose_name_plural': 'audit log',
+            },
+        ),
+        migrations.CreateModel(
             name='State',
             fields=[
                 ('name', models.CharField(max_length=50, primary_key=True, serialize=False)),

@@ -7,7 +7,7 @@ from core import jobs
 from core.models import Job
 from core.pages import needs
 from intents import report
-from intents.model_forms import QUICK_MODELS, ChoiceForm, ComparisonForm
+from intents.model_forms import ADMIN_OPTIONS, QUICK_MODELS, ChoiceForm, ComparisonForm, may_name_files
 from intents.models import LabelSet
 from intents.views.common import latest_job, render_tab
 from learn.models import KINDS
@@ -16,7 +16,10 @@ from learn.models import KINDS
 @needs("intents.add_trainedmodel")
 def choose(request: HttpRequest, pk: int) -> HttpResponse:
     label_set = get_object_or_404(LabelSet, pk=pk)
-    form = ChoiceForm.for_request(request, label_set.choice.as_json() | request.GET.dict())
+    offered = {
+        name: value for name, value in request.GET.items() if name not in ADMIN_OPTIONS or may_name_files(request)
+    }
+    form = ChoiceForm.for_request(request, offered or label_set.choice.as_json())
     if form.is_valid():
         jobs.enqueue("train", label_set.name, **form.job_options())
         return redirect("model", pk)

@@ -16,7 +16,6 @@ from torch import Tensor, nn
 from learn.arrays import Indices, Matrix
 from learn.classifier import TrainingError
 from learn.classifier.file import Contents
-from learn.encoder import DEFAULT_MODEL
 from learn.encoder.cpu import CHARACTERS_PER_TOKEN
 from learn.encoder.files import fetch_model, is_multilingual
 from learn.models import transformer
@@ -30,12 +29,14 @@ BATCH_SIZE = 32
 MAX_WEIGHTS = 220_000_000  # The file is one value in the database, and PostgreSQL sends 1 GB at most, as hex.
 RATE_BY_WIDTH = 0.03  # Divided by the width: 4e-5 for BERT-base, and twice that for MiniLM.
 
-# `best` takes the first of these whose weights, besides the word vectors, can make MIN_EPOCHS in the time.
-BASES = {"FacebookAI/roberta-base": 85e6, "sentence-transformers/all-MiniLM-L12-v2": 21e6, DEFAULT_MODEL: 10.6e6}
+# `best` takes the large one if it can make MIN_EPOCHS in the time. In equal time, the small one beat MiniLM's six
+# layers by three points on SST-2's validation rows, and drew with them on Banking77's.
+LARGE_BASE, SMALL_BASE = "FacebookAI/roberta-base", "intfloat/e5-small-v2"
+LARGE_WEIGHTS = 85e6  # Besides its word vectors.
 MIN_EPOCHS = 2
 BEST_EPOCHS = 8
 # Of the speed of a plain matrix product, training reaches about this share.
-EFFICIENCY = {"cpu": 0.6, "cuda": 0.05}
+EFFICIENCY = {"cpu": 0.8, "cuda": 0.05}
 TOKENS_PER_WORD = 1.3
 SAVING_SECONDS = 3
 
@@ -140,7 +141,7 @@ def affordable_base(course: Course) -> str:
     tokens = sum(min(MAX_TOKENS, 2 + TOKENS_PER_WORD * len(text.split())) for text in course.lessons.texts)
     operations = _operations_per_second(course.device) * (course.deadline - time.monotonic())
     # A weight costs a token two operations on the way forward and four on the way back.
-    return next((base for base, size in BASES.items() if 6 * size * tokens * MIN_EPOCHS < operations), DEFAULT_MODEL)
+    return LARGE_BASE if 6 * LARGE_WEIGHTS * tokens * MIN_EPOCHS < operations else SMALL_BASE
 
 
 def _operations_per_second(device: str) -> float:

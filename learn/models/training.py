@@ -58,18 +58,25 @@ def train(choice: Choice, curriculum: Curriculum, setting: Setting, test: Lesson
     weights = curriculum.calibration_weights(len(validation))
     by_default = partner.held_out[-len(validation) :] if partner else None
     mix = fit_mix(logits, by_default, validation.targets, weights, exclusive=curriculum.exclusive)
+    probabilities = mix.probabilities(logits, by_default)
     base = contents.settings.get("base", "")
-    if partner and mix.reader == 0:
+    if partner and not _is_better(probabilities, partner.held_out[-len(validation) :], validation.targets, weights):
         remark = f"The default model alone: fine-tuning {base} added nothing."
         return Outcome(partner.classifier, partner.evaluation, course.curve, remark)
 
     examples = course.lessons.last(MAX_EXAMPLES).vectors.astype(np.float16).astype(np.float32)
     familiarities = nearness(validation.vectors, examples)
     familiar = min(float(np.quantile(familiarities, UNFAMILIAR_SHARE)), MAX_FAMILIAR)
-    confidence, evaluation = curriculum.judge(mix.probabilities(logits, by_default), familiarities, familiar)
+    confidence, evaluation = curriculum.judge(probabilities, familiarities, familiar)
     joined = partner.classifier if partner and mix.default else None
     remark = base and f"Fine-tuned from {base}{', and joined with the default model' if joined else ''}."
     return Outcome(Calibrated(reader, joined, mix, examples, confidence), evaluation, course.curve, remark)
+
+
+def _is_better(probabilities: Matrix, by_default: Matrix, targets: Matrix, weights: Vector) -> bool:
+    """A draw goes to the default model, which is several times quicker."""
+    rows = np.arange(len(targets))
+    return bool((targets[rows, probabilities.argmax(axis=1)] - targets[rows, by_default.argmax(axis=1)]) @ weights > 0)
 
 
 def _course(choice: Choice, curriculum: Curriculum, setting: Setting, test: Lessons | None) -> Course:

@@ -11,7 +11,8 @@ from gensim.models import KeyedVectors
 from sklearn.svm import SVC
 
 from learn.arrays import unit
-from learn.classifier import Examples, Features, TrainingError
+from learn.classifier import Classifier, Examples, Features, TrainingError
+from learn.classifier import training as default
 from learn.classifier.curriculum import Curriculum
 from learn.encoder import DEFAULT_MODEL, load_encoder
 from learn.models import Choice, read_model, svm, write_model
@@ -80,7 +81,7 @@ def test_training_repeats(curriculum):
     assert first == second
 
 
-def test_best_stops_when_its_time_is_spent_and_is_served_without_pytorch(curriculum, encode, tmp_path, monkeypatch):
+def test_best_stops_when_its_time_is_spent_and_a_draw_goes_to_the_default(curriculum, monkeypatch):
     clock = iter(range(10**6))
     monkeypatch.setattr("learn.models.loop.time", type("Clock", (), {"monotonic": lambda: start + 100 * next(clock)}))
     start = time.monotonic()
@@ -88,7 +89,19 @@ def test_best_stops_when_its_time_is_spent_and_is_served_without_pytorch(curricu
     model, _, curve, remark = train(Choice("best", base=DEFAULT_MODEL, minutes=5), curriculum, SETTING)
 
     assert 0 < curve[-1].epoch <= 1
-    assert DEFAULT_MODEL in remark
+    assert isinstance(model, Classifier)
+    assert "added nothing" in remark
+
+
+def test_best_joins_a_fine_tuned_encoder_that_helps_and_is_served_without_pytorch(
+    curriculum, encode, tmp_path, monkeypatch
+):
+    real = default.train
+    monkeypatch.setattr(default, "train", lambda c: real(c)._replace(held_out=np.full((len(c.own), 3), 1 / 3)))
+
+    model, *_, remark = train(Choice("best", base=DEFAULT_MODEL, minutes=0.1), curriculum, SETTING)
+
+    assert "joined with the default" in remark
     assert model.predict(Features(FRESH, encode(FRESH))).probabilities.argmax(axis=1).tolist() == [0, 1, 2]
     (tmp_path / "model").write_bytes(write_model(model))
     serve = f"from learn.models import *; import sys; read_model(open({str(tmp_path / 'model')!r}, 'rb').read())"

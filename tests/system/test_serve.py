@@ -13,7 +13,6 @@ from benchmarks.installs import wait_for
 from tests.helpers import articles_file
 
 README = Path(__file__).parents[2] / "README.md"
-expect.set_options(timeout=60_000)
 
 
 def test_a_newcomer_goes_from_the_readmes_curl_to_the_agents_page(install, page):

@@ -9,7 +9,7 @@ from assist.results import Result
 Schema = dict[str, object]
 
 RESULT: Schema = resolve_type_hint(Result)  # type: ignore[no-untyped-call]
-RECEIPT: Schema = {"type": "object", "properties": {"id": {"type": "integer"}}, "required": ["id"]}
+RECEIPT: Schema = {"type": "object", "properties": {"id": {"type": "integer", "nullable": True}}, "required": ["id"]}
 PAGE: Schema = {
     "type": "object",
     "properties": {"next": {"type": "string", "nullable": True}, "results": {"type": "array", "items": RESULT}},

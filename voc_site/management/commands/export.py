@@ -2,6 +2,7 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from core import audit
 from core.errors import Refusal
 from voc_site.management import base
 
@@ -18,5 +19,6 @@ class Command(base.Command):
 
         if options["format"] == "xlsx" and sys.stdout.isatty():
             raise Refusal('A workbook cannot be shown in a terminal; add "> results.xlsx" to save it.')
+        audit.record(audit.Action.EXPORT, f"All results as {options['format']}", by=audit.COMMAND_LINE)
         export(Message.objects.all(), sys.stdout.buffer, options["format"])
         sys.stdout.flush()
