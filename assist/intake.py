@@ -30,7 +30,7 @@ def record_feedback(
             answers = [Answer(pk, item.rater, item.labels) for pk, item in taken if item.labels]
             add_labels(label_set, answers, from_sample=source.is_sample)
             known = {receipt.message_id for receipt in receipts if receipt.outcome == Outcome.REPEAT}
-            if label_set.name == TOPIC and (relabelled := known & {answer.message_id for answer in answers}):
+            if label_set.name == TOPIC and (relabelled := [a.message_id for a in answers if a.message_id in known]):
                 transaction.on_commit(lambda: follow_topics(Message.objects.filter(pk__in=relabelled)))
         links = [ArticleLink(message_id=pk, article=storable(key)) for pk, item in taken for key in item.article_ids]
         if links:

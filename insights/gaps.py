@@ -17,7 +17,9 @@ from topics.models import Membership, SubTopic
 
 SHOWN_GAPS = 20
 MIN_UNANSWERED = 3
-MIN_SHARE = 0.2  # Even a well-covered sub-topic has a few odd questions.
+# Even a well-covered sub-topic has a few odd questions. So many of them deserve an article however large it is.
+MIN_SHARE = 0.2
+ALWAYS_A_GAP = 20
 TYPICAL_QUESTIONS = 3
 READ_QUESTIONS = 100  # The latest of a gap, to find its typical ones.
 
@@ -46,7 +48,9 @@ def content_gaps(messages: QuerySet[Message]) -> list[Gap]:
         "subtopic", "message"
     ):
         questions[pk].append(message)
-    lacking = [pk for pk, ids in questions.items() if len(ids) >= max(MIN_UNANSWERED, MIN_SHARE * sizes[pk])]
+    lacking = [
+        pk for pk, ids in questions.items() if len(ids) >= np.clip(MIN_SHARE * sizes[pk], MIN_UNANSWERED, ALWAYS_A_GAP)
+    ]
     largest = sorted(lacking, key=lambda pk: (-len(questions[pk]), pk))[:SHOWN_GAPS]
     subtopics = SubTopic.objects.select_related("topic").in_bulk(largest)
     library = load_library(active_encoder(), state.get(LIBRARY))

@@ -27,12 +27,8 @@ settings.load_profile("seeded")
 expect.set_options(timeout=60_000)
 
 
-def pytest_addoption(parser):
-    parser.addoption("--postgres", action="store_true", help="run the in-process database tests on TEST_DATABASE_URL")
-
-
-def pytest_collection_modifyitems(config, items):
-    if config.getoption("--postgres"):
+def pytest_collection_modifyitems(items):
+    if os.environ.get("TEST_ON_POSTGRES"):
         items[:] = [item for item in items if "voc" in item.fixturenames and "page" not in item.fixturenames]
 
 

@@ -3,12 +3,11 @@
 import atexit
 import os
 import shutil
-import sys
 import tempfile
 
 data_dir = tempfile.mkdtemp(prefix="voc-tests-")
 atexit.register(shutil.rmtree, data_dir, ignore_errors=True)
-database_url = os.environ["TEST_DATABASE_URL"] if "--postgres" in sys.argv else ""
+database_url = os.environ["TEST_DATABASE_URL"] if os.environ.get("TEST_ON_POSTGRES") else ""
 os.environ.update(VOC_DATA_DIR=data_dir, DATABASE_URL=database_url, REDIS_URL="", VOC_URL="", VOC_ENCODER="")
 os.mkdir(f"{data_dir}/broker")  # noqa: PTH102
 

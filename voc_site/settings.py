@@ -22,6 +22,7 @@ if Path(".env").is_file():
     env.read_env(".env")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # Or its idle threads spin on the cores that the encoder needs.
+os.environ.setdefault("GOMP_SPINCOUNT", "10000")  # The same for PyTorch, which otherwise crawls on a busy machine.
 
 DATA_DIR = Path(env.str("VOC_DATA_DIR", "") or "voc-data").expanduser().resolve()
 SAMPLE_COMPANY = Path(__file__).parent / "sample"

@@ -53,8 +53,8 @@ class Tuned(Network):
 
     def __init__(self, base: str, *, mean_pooling: bool) -> None:
         super().__init__()
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         self.module = modules.Transformer(str(fetch_model(base)), model_kwargs={"dtype": torch.float32})
         self.module.max_seq_length = min(MAX_TOKENS, self.module.max_seq_length)
         self.encoder, self.mean_pooling = self.module.auto_model, mean_pooling

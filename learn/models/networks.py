@@ -30,7 +30,7 @@ class WordNetwork(Network):
 
     def __init__(self, vectors: Matrix, width: int, label_count: int) -> None:
         super().__init__()
-        self.words = nn.Embedding(*vectors.shape, padding_idx=PADDING, _weight=torch.tensor(vectors))
+        self.words = nn.Embedding(len(vectors), vectors.shape[1], padding_idx=PADDING, _weight=torch.tensor(vectors))
         self.head = nn.Linear(width, label_count)
         self.dropout = nn.Dropout(DROPOUT)
 

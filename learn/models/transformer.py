@@ -10,7 +10,7 @@ import numpy as np
 
 from learn.arrays import Matrix
 from learn.classifier import Features
-from learn.classifier.file import Contents, as_array
+from learn.classifier.file import Arrays, Contents, as_array
 from learn.encoder import Encoder, load_encoder
 
 DEFAULT_ENCODER_WEIGHTS = 10.6e6  # Besides its word vectors, which cost nothing to look up.
@@ -37,7 +37,7 @@ def stored(folder: Path, head: Matrix, bias: Matrix, *, base: str, weights: int)
     with ZipFile(archive, "w") as files:
         for path in sorted(folder.rglob("*.*")):
             files.write(path, path.relative_to(folder))
-    arrays = {"folder": as_array(archive.getvalue()), "head": head, "bias": bias}
+    arrays: Arrays = {"folder": as_array(archive.getvalue()), "head": head, "bias": bias}
     return Contents({"reader": "transformer", "base": base, "weights": weights}, arrays)
 
 

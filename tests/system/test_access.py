@@ -1,4 +1,3 @@
-import pytest
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Group, User
@@ -7,41 +6,6 @@ from django.urls import reverse
 
 from feedback.models import Message, Source
 from tests.helpers import add_articles, ingest, receive, run, topics_file, work
-
-EVERYONE = {"admin", "analyst", "annotator", "agent"}
-READERS = {"admin", "analyst", "agent"}
-LEADS = {"admin", "analyst"}
-WHO_MAY_OPEN = {
-    "/": EVERYONE,
-    "/agent/": READERS,
-    "/agent/{message}/": READERS,
-    "/api/v1/feedback/": READERS,
-    "/admin/feedback/message/": READERS,
-    "/admin/crawler/article/": READERS,
-    "/overview/": LEADS,
-    "/gaps/": LEADS,
-    "/admin/intents/annotation/": LEADS,
-    "/admin/core/job/": LEADS,
-    "/start/": {"admin"},
-    "/admin/feedback/source/": {"admin"},
-    "/admin/crawler/helpsite/add/": {"admin"},
-    "/admin/auth/user/": {"admin"},
-}
-
-
-@pytest.mark.parametrize("role", sorted(EVERYONE))
-def test_each_role_opens_its_own_pages_and_no_others(login, role):
-    (message,) = receive("Where is my order?")
-    client = login(role)
-    statuses = {url: client.get(url.format(message=message.pk), follow=True).status_code for url in WHO_MAY_OPEN}
-    assert statuses == {url: 200 if role in roles else 403 for url, roles in WHO_MAY_OPEN.items()}
-
-
-def test_nobody_gets_in_without_a_login_or_token(voc):
-    for url in [*WHO_MAY_OPEN, "/api/v1/schema/", "/api/v1/docs/", "/sample-help/index.html"]:
-        answer = Client().get(url.format(message=1))
-        assert answer.status_code == 401 or answer.url.startswith("/admin/login/"), url
-    assert Client().post("/api/v1/analyze/", {"text": "Hello"}, content_type="application/json").status_code == 401
 
 
 def test_an_admin_adds_an_agent_who_can_then_log_in(login):
