@@ -30,7 +30,7 @@ def forget() -> Summary:
     taught = {pk for request in requests for pk in request.label_set_ids}
     since = min(request.since for request in requests)
 
-    def unlearn(name: str) -> Summary:
+    def unlearn(name: str, scheduled: bool) -> Summary:
         label_set = find_label_set(name)
         versions = label_set.versions.filter(created_at__gte=since).exclude(file=TrainedModel.File.PRUNED)
         # A set without shipped examples also learns from unlabelled texts, and word vectors come from any.
@@ -38,8 +38,10 @@ def forget() -> Summary:
             versions = versions.filter(kind__in=WORD_LEARNERS)
         return {"retrained": _replace(label_set, list(versions.values_list("pk", flat=True)))}
 
-    # As a training, so that one which began before the erasure has ended, and is judged too.
-    retrained = sum(jobs.run_now("train", unlearn, label_set.name)["retrained"] for label_set in LabelSet.objects.all())
+    # As a training, so that one which began before the erasure has ended, and is judged too. As a
+    # scheduled one, so that it does not stand in for one that a person has asked for.
+    names = list(LabelSet.objects.values_list("name", flat=True))
+    retrained = sum(jobs.run_now("train", unlearn, name, scheduled=True)["retrained"] for name in names)
     jobs.run_now("learn_links", learn_links)
     jobs.run_now("cluster", _describe_afresh)
     bulk.delete(Forgetting.objects.filter(pk__in=[request.pk for request in requests]))

@@ -22,7 +22,8 @@ SORTED_BATCHES = 50
 TOKENS_PER_PASS = 2048
 PROGRESS_STEPS = 1000
 CURVE_POINTS = 5
-CURVE_ROWS = 200
+CURVE_SHARE = 0.2  # A checkpoint tests this share of the rows learned before the first, so it costs a few percent.
+LEAST_CURVE_ROWS = 50
 WARM_UP = 0.06
 
 
@@ -55,7 +56,7 @@ def teach(network: Network, tokenize: Callable[[Sequence[str]], Tokens], regime:
     def accuracy(lessons: Lessons) -> float:
         return accuracy_at(1, logits_of(network, tokenize(lessons.texts)), lessons.targets > 0)
 
-    start, done, hits = time.monotonic(), 0.0, []
+    start, done, hits, curve_rows = time.monotonic(), 0.0, [], 0
     best_accuracy, best_step, best_weights = -inf, 0, None
     for step, rows in enumerate(_batches(tokens, regime.batch_size, course.seed), start=1):
         fading = min((done + 1 / epoch_steps / regime.epochs) / WARM_UP, (1 - done) / (1 - WARM_UP), 1)
@@ -66,7 +67,8 @@ def teach(network: Network, tokenize: Callable[[Sequence[str]], Tokens], regime:
 
         is_due = step % epoch_steps == 0 if regime.patience else int(done * CURVE_POINTS) > int(before * CURVE_POINTS)
         if is_due or done == 1:
-            tested = accuracy(course.test if regime.patience else course.test.last(CURVE_ROWS))
+            curve_rows = curve_rows or max(LEAST_CURVE_ROWS, int(CURVE_SHARE * step * regime.batch_size))
+            tested = accuracy(course.test if regime.patience else course.test.last(curve_rows))
             course.curve.append(Checkpoint(step / epoch_steps, torch.cat(hits).float().mean().item(), tested))
             hits = []
             if regime.patience:
