@@ -41,6 +41,7 @@ class Regime(NamedTuple):
     batch_size: int
     rate: float
     patience: int | None = None
+    word_rate: float | None = None  # If the word vectors have one of their own.
 
 
 def teach(network: Network, tokenize: Callable[[Sequence[str]], Tokens], regime: Regime, course: Course) -> None:
@@ -88,7 +89,8 @@ class Stepper:
     """Adam in mixed precision where the processor has it, touching only the word vectors that a batch holds."""
 
     def __init__(self, network: Network, regime: Regime, device: str) -> None:
-        self._network, self._rate, self._device = network, regime.rate, device
+        self._network, self._device = network, device
+        self._rates = regime.rate, regime.word_rate or regime.rate
         network.words.sparse = True
         self._dense = [weights for weights in network.parameters() if weights is not network.words.weight]
         self._optimizers = [
@@ -103,8 +105,8 @@ class Stepper:
         with torch.autocast(self._device, self._half, enabled=self._half is not None):
             logits = self._network(*padded(tokens, self._network.padding, self._device)).float()
         torch.autograd.backward(self._scaler.scale(nn.functional.cross_entropy(logits, targets)))
-        for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = self._rate * pace
+        for optimizer, rate in zip(self._optimizers, self._rates, strict=True):
+            optimizer.param_groups[0]["lr"] = rate * pace
             self._scaler.unscale_(optimizer)
         nn.utils.clip_grad_norm_(self._dense, 1.0, foreach=True)
         for optimizer in self._optimizers:

@@ -10,10 +10,11 @@ from learn.classifier import Features
 from learn.classifier.file import Contents
 from learn.models.course import Course
 from learn.models.loop import Network, Regime, logits_of, teach
-from learn.models.words import PADDING, Vocabulary
+from learn.models.words import PADDING, UNKNOWN, Vocabulary
 
 EPOCHS = 150
-PATIENCE = 8  # Past its best epoch a network only learns its lessons by heart.
+# Past its best epoch a network only learns its lessons by heart. It gets so many epochs and steps to do better.
+PATIENT_EPOCHS, PATIENT_STEPS = 4, 100
 BATCH_SIZE = 64
 FILTERS = 128
 FILTER_WIDTHS = (3, 4, 5)
@@ -21,8 +22,12 @@ LSTM_STATE = 10
 RECURRENT_RATE = 0.01
 # The paper leaves these open.
 RNN_STATE = 32
+FORGET_BIAS = 3.0
+RNN_INPUT_SCALE = 0.1
+WORD_RATE = 0.002  # Any faster, and the vectors of rare words learn their sentences by heart.
 CNN_RATE = 0.001
 DROPOUT = 0.5
+HIDDEN_WORDS = 0.15
 
 
 class WordNetwork(Network):
@@ -34,6 +39,13 @@ class WordNetwork(Network):
         self.head = nn.Linear(width, label_count)
         self.dropout = nn.Dropout(DROPOUT)
 
+    def read(self, numbers: Tensor, mask: Tensor) -> Tensor:
+        """In training some words are hidden, or the network would never learn what to make of an unknown one."""
+        if self.training:
+            numbers = numbers.masked_fill(mask & (torch.rand(mask.shape, device=mask.device) < HIDDEN_WORDS), UNKNOWN)
+        vectors: Tensor = self.words(numbers)
+        return vectors
+
 
 class Recurrent(WordNetwork):
     """One direction; the state after the last word decides."""
@@ -41,9 +53,16 @@ class Recurrent(WordNetwork):
     def __init__(self, vectors: Matrix, label_count: int, cell: type[nn.RNN | nn.LSTM], state: int) -> None:
         super().__init__(vectors, state, label_count)
         self.cell = cell(vectors.shape[1], state, batch_first=True)
+        # They start out remembering: from a random start, the first words are lost long before the last is read.
+        weights = self.cell.state_dict()
+        if cell is nn.LSTM:
+            weights["bias_hh_l0"][state : 2 * state] = FORGET_BIAS
+        else:
+            weights["weight_hh_l0"][:] = torch.eye(state)
+            weights["weight_ih_l0"] *= RNN_INPUT_SCALE
 
     def forward(self, numbers: Tensor, mask: Tensor) -> Tensor:
-        states, _ = self.cell(self.dropout(self.words(numbers)))
+        states, _ = self.cell(self.dropout(self.read(numbers, mask)))
         logits: Tensor = self.head(states[torch.arange(len(states)), mask.sum(dim=1) - 1])
         return logits
 
@@ -56,7 +75,7 @@ class Convolutional(WordNetwork):
         self.filters = nn.ModuleList(nn.Conv1d(vectors.shape[1], FILTERS, w, padding=w - 1) for w in FILTER_WIDTHS)
 
     def forward(self, numbers: Tensor, mask: Tensor) -> Tensor:
-        words = self.words(numbers).transpose(1, 2)
+        words = self.read(numbers, mask).transpose(1, 2)
         strongest = []
         for width, filters in zip(FILTER_WIDTHS, self.filters, strict=True):
             within = nn.functional.pad(mask, (width - 1, 0), value=True)  # Or a batch's padding would have a say.
@@ -104,6 +123,8 @@ def fit(course: Course) -> Contents:
     torch.manual_seed(course.seed)
     network = build(name, vocabulary.vectors, course.lessons.targets.shape[1])
     rate = CNN_RATE if name == "cnn" else RECURRENT_RATE
-    teach(network, vocabulary.numbered, Regime(course.choice.epochs or EPOCHS, BATCH_SIZE, rate, PATIENCE), course)
+    patience = max(PATIENT_EPOCHS, PATIENT_STEPS * BATCH_SIZE // len(course.lessons))
+    regime = Regime(course.choice.epochs or EPOCHS, BATCH_SIZE, rate, patience, WORD_RATE)
+    teach(network, vocabulary.numbered, regime, course)
     arrays = {key: weights.half().cpu().numpy() for key, weights in network.state_dict().items()}
     return Contents({"reader": "networks", "name": name, "words": vocabulary.words}, arrays)

@@ -9,6 +9,7 @@ from gensim import utils
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
 
+from learn.arrays import unit
 from learn.classifier import TrainingError
 from learn.models.course import Course
 from learn.models.words import PADDING, RESERVED, WORD, Vocabulary, words_of
@@ -18,7 +19,6 @@ READ_WORDS = 500_000  # Files list the commonest first. The 3 million of Google 
 SPARE_WORDS = 30_000  # Kept besides those of the lessons, for the messages to come.
 WORDS_TO_READ = 3_000_000  # A small corpus is read more often, up to about this many words in all.
 PASSES_RANGE = (3, 40)
-SPREAD = 0.2  # Of every vector's entries, about as in Google News: a learning rate means the same for any file.
 
 
 def vocabulary_for(course: Course) -> Vocabulary:
@@ -29,13 +29,12 @@ def vocabulary_for(course: Course) -> Vocabulary:
     spare = [word.lower() for word in known.index_to_key[:SPARE_WORDS] if WORD.fullmatch(word)]
     words = list(dict.fromkeys([*RESERVED, *(w for text in course.lessons.texts for w in words_of(text)), *spare]))
 
-    vectors = np.random.default_rng(course.seed).normal(0, SPREAD / 2, (len(words), known.vector_size))
+    vectors = np.random.default_rng(course.seed).standard_normal((len(words), known.vector_size), dtype=np.float32)
     if found := [number for number, word in enumerate(words) if word in rows]:
         given = known.vectors[[rows[words[number]] for number in found]]
-        given -= given.mean(axis=0)
-        vectors[found] = given * SPREAD / max(given.std(), 1e-9)
+        vectors[found] = given - given.mean(axis=0)
     vectors[PADDING] = 0
-    return Vocabulary(words, vectors.astype(np.float32))
+    return Vocabulary(words, unit(vectors))  # Or the common words, whose vectors are long, drown the others.
 
 
 def read_vectors(path: Path) -> KeyedVectors:
