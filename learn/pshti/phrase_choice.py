@@ -1,6 +1,7 @@
 """Choose each cluster's name from the phrases that its customers wrote."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -21,12 +22,15 @@ TOPIC_PENALTY = 0.4  # Times its mean cosine to the other centres, which is high
 LENGTH_PENALTY = 0.008  # For each word.
 RARE_WORD_PENALTY = 0.06  # For a word that hardly any of the messages use: it would promise a narrower subject.
 FRAGMENT_PENALTY = 0.04  # A whole clause is surer to be grammatical.
+KEYWORD_BONUS = 0.1  # Times the shares of the leading keywords in it: the encoder hardly tells sending from receiving.
 # A word in this share of the messages is common.
 COMMON_SHARE = 0.2
 # An encoder puts "great service" close to "awful service", so a verdict may be in a name only if it is common.
 VERDICTS = frozenset(
     map(stem, word_set("amazing awesome awful bad best excellent good great hate love terrible worst"))
 )
+# "I can send" is how customers say what still works, on their way to what does not.
+STILL_WORKS = re.compile(r"\b(am|is|are|was) able to|(^|\b(i|we) )can (?!i\b|you|we\b|not|no\b)")
 # A name has one of the cluster's first keywords.
 LEADING_KEYWORDS = 3
 UNNAMED = "Mixed messages"
@@ -77,12 +81,15 @@ def _shortlist(phrases: Counter[Phrase], vocabulary: Vocabulary, penalty: float)
             continue
         if any(vocabulary.shares.get(word, 0) < COMMON_SHARE for word in gist & VERDICTS):
             continue
+        if STILL_WORKS.search(" ".join(phrase)):
+            continue
         rarity = math.fsum(max(0, 1 - vocabulary.shares.get(word, 0) / COMMON_SHARE) for word in gist)
         penalties[phrase] = penalty + LENGTH_PENALTY * len(phrase) + RARE_WORD_PENALTY * rarity
         coverage = sum(vocabulary.shares[word] for word in keywords if word in gist)
         promise[phrase] = coverage + math.log(times) / 10 - 4 * penalties[phrase]
     best = sorted(promise, key=lambda phrase: (-promise[phrase], phrase))[:SHORTLIST]
-    return {phrase: penalties[phrase] for phrase in best}
+    leading = {word: KEYWORD_BONUS * vocabulary.shares[word] for word in keywords[:LEADING_KEYWORDS]}
+    return {phrase: penalties[phrase] - math.fsum(leading.get(word, 0) for word in _gist(phrase)) for phrase in best}
 
 
 def _ranked(candidates: dict[Phrase, float], number: int, centres: Matrix, encode: Encode) -> list[Phrase]:

@@ -20,7 +20,8 @@ EVERYONE = READERS | {"annotator"}
 ANYBODY = EVERYONE | {None}
 
 RULES = {
-    "healthz|api/v1/|admin/log(in|out)/|crm/N/(events|sidebar|panel)/|crm/generic/N/": ANYBODY,  # A CRM signs its calls.
+    # A CRM signs its calls.
+    "healthz|api/v1/|admin/log(in|out)/|crm/N/(events|sidebar|panel)/|crm/generic/N/": ANYBODY,
     "|sample-help/N": EVERYONE,
     "admin/(|search/|password_change/(done/)?|jsi18n/|N|r/N/N/)": EVERYONE,
     "annotate/(N/(step/)?)?": LEADS | {"annotator"},
