@@ -155,7 +155,7 @@ def trainer(bench: Bench) -> None:
 
 
 def _training_rates(rows: list[Row]) -> Figures:
-    """Both with dropout and the same length. The Trainer pads each batch to its longest text, as its guides advise."""
+    """As `bert` trains, and with the same length. The Trainer pads each batch to its longest text, as its guides advise."""
     import transformers
 
     from learn.classifier.examples import Lessons
@@ -167,6 +167,7 @@ def _training_rates(rows: list[Row]) -> Figures:
     targets = np.eye(len(names), dtype=np.float32)[labels]
     lessons = Lessons(texts, targets, targets, np.ones(len(rows), dtype=np.float32))
     network = finetuning.Tuned(DEFAULT_MODEL, mean_pooling=False)
+    network.drop_dropout(everywhere=False)
     network.start_head(texts[:32], targets[:32])
     course = Course(Choice("bert"), lessons, lessons.last(1), lessons.last(1), [], "", device, 0, np.inf, unwatched)
     start = time.perf_counter()

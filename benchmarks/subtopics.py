@@ -203,12 +203,25 @@ def enlarged(topic: Topic, size: int) -> Topic:
     return Topic([f"{text} {row}" for row, text in enumerate(topic.texts)], moved, topic.labels)
 
 
-def timing(data: Path) -> None:
-    def seconds(run: Callable[[Topic], Indices], topic: Topic) -> tuple[float, float]:
-        wall, cpu = time.perf_counter(), time.process_time()
-        run(topic)
-        return time.perf_counter() - wall, time.process_time() - cpu
+def seconds(run: Callable[[Topic], Indices], topic: Topic) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    run(topic)
+    return time.perf_counter() - wall, time.process_time() - cpu
 
+
+def timing(data: Path) -> None:
+    questions = all_questions(data)
+    print_header("Method", "Messages", "Seconds", "CPU seconds")
+    for name, run in (
+        ("default", Topic.cluster),
+        ("default, with names", cluster_and_name),
+        ("BERTopic", bertopic_clusters),
+    ):
+        run(enlarged(questions, 5_000))  # Imports, and UMAP's compilation, are not timed.
+        print_row(name, len(questions.texts), *seconds(run, questions))
+
+
+def growth(data: Path) -> None:
     def peak_megabytes(topic: Topic) -> int:
         tracemalloc.start()
         cluster_and_name(topic)
@@ -217,10 +230,6 @@ def timing(data: Path) -> None:
         return peak // 2**20
 
     questions = all_questions(data)
-    print_header("Method", "Messages", "Seconds", "CPU seconds")
-    for name, run in (("default, with names", cluster_and_name), ("BERTopic", bertopic_clusters)):
-        run(enlarged(questions, 5_000))  # Imports, and UMAP's compilation, are not timed.
-        print_row(name, len(questions.texts), *seconds(run, questions))
     print_header("Messages in one topic", "Seconds", "CPU seconds", "Peak MB beyond the input")
     # The paper's 1.3 million messages in 102 topics are 12,745 to a topic.
     for size in (4_000, 12_745, 40_000, 400_000):
@@ -228,7 +237,14 @@ def timing(data: Path) -> None:
         print_row(size, *seconds(cluster_and_name, topic), peak_megabytes(topic))
 
 
-TABLES = {"quality": quality, "paper": table_two, "stability": stability, "emerging": emerging, "time": timing}
+TABLES = {
+    "quality": quality,
+    "paper": table_two,
+    "stability": stability,
+    "emerging": emerging,
+    "time": timing,
+    "growth": growth,
+}
 
 if __name__ == "__main__":
     parser = options(__doc__)

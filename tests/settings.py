@@ -9,6 +9,7 @@ data_dir = tempfile.mkdtemp(prefix="voc-tests-")
 atexit.register(shutil.rmtree, data_dir, ignore_errors=True)
 database_url = os.environ["TEST_DATABASE_URL"] if os.environ.get("TEST_ON_POSTGRES") else ""
 os.environ.update(VOC_DATA_DIR=data_dir, DATABASE_URL=database_url, REDIS_URL="", VOC_URL="", VOC_ENCODER="")
+os.environ["OMP_NUM_THREADS"] = "1"  # The tests run side by side, and each would want every core.
 os.mkdir(f"{data_dir}/broker")  # noqa: PTH102
 
 from voc_site.settings import *  # noqa: E402, F403

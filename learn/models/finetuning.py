@@ -74,10 +74,10 @@ class Tuned(Network):
         logits: Tensor = self.head((nn.functional.normalize(pooled.float()) - self.centre) / self.spread)
         return logits
 
-    def drop_dropout(self) -> None:
-        """Drawing its masks takes an eighth of a CPU's time, and a few epochs gain nothing from it."""
-        for layer in self.modules():
-            if isinstance(layer, nn.Dropout):
+    def drop_dropout(self, *, everywhere: bool) -> None:
+        """Drawing its masks takes an eighth of a CPU's time, and within attention also rules out the fused kernel."""
+        for name, layer in self.named_modules():
+            if isinstance(layer, nn.Dropout) and (everywhere or name.endswith("attention.self.dropout")):
                 layer.p = 0
 
     def start_head(self, texts: Sequence[str], targets: Matrix) -> None:
@@ -116,8 +116,7 @@ def fit(course: Course) -> Contents:
     if network.encoder.num_parameters() > MAX_WEIGHTS:
         raise TrainingError(f"{base} has more than {MAX_WEIGHTS // 10**6} million weights, too many to store.")
 
-    if is_best:
-        network.drop_dropout()
+    network.drop_dropout(everywhere=is_best)
     sample = lessons.take(_head_rows(lessons.targets))
     start = time.monotonic()
     network.start_head(sample.texts, sample.targets)

@@ -14,7 +14,7 @@ from learn.pshti.words import distinct_texts
 
 TYPICAL = 3
 # Words are read from this many messages of each cluster.
-MAX_READ = 300
+MAX_READ = 200
 # This share of a topic's own messages would fall below the floors.
 FLOOR_QUANTILE = 0.02
 # A floor is at most this share of its members' mean similarity, as a small topic has too few to show its tail.

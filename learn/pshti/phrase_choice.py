@@ -16,6 +16,7 @@ Encode = Callable[[Sequence[str]], Matrix]
 
 # Of whole clauses and of fragments, this many each are encoded for a cluster.
 SHORTLIST = 20
+SPELLING_TEXTS = 40
 # A phrase scores its cosine to the cluster's centre, less these.
 RIVAL_PENALTY = 0.2  # Times its cosine to the closest other centre.
 TOPIC_PENALTY = 0.4  # Times its mean cosine to the other centres, which is high for the product's name.
@@ -41,12 +42,16 @@ def choose_names(vocabularies: Sequence[Vocabulary], centres: Matrix, encode: En
     """Give each cluster a different name. The larger ones choose first."""
     names = [""] * len(vocabularies)
     taken: set[frozenset[str]] = set()
+    candidates = list(map(_candidates, vocabularies))
+    # In one call: the encoder's passes hold phrases of one length, and a single cluster's would fill none.
+    vectors = encode([" ".join(phrase) for own in candidates for phrase in own])
+    similarities = np.split(vectors @ centres.T, np.cumsum(list(map(len, candidates))))
     for number in sorted(range(len(names)), key=lambda number: -len(vocabularies[number].texts)):
         vocabulary = vocabularies[number]
-        ranked = _ranked(_candidates(vocabulary), number, centres, encode)
+        ranked = _ranked(candidates[number], number, similarities[number])
         if phrase := next((phrase for phrase in ranked if _gist(phrase) not in taken), None):
             taken.add(_gist(phrase))
-            names[number] = _as_written(phrase, vocabulary.texts)
+            names[number] = _as_written(phrase, vocabulary.texts[:SPELLING_TEXTS])
         else:
             names[number] = _name_without_phrase(vocabulary, names)
     return names
@@ -92,13 +97,11 @@ def _shortlist(phrases: Counter[Phrase], vocabulary: Vocabulary, penalty: float)
     return {phrase: penalties[phrase] - math.fsum(leading.get(word, 0) for word in _gist(phrase)) for phrase in best}
 
 
-def _ranked(candidates: dict[Phrase, float], number: int, centres: Matrix, encode: Encode) -> list[Phrase]:
+def _ranked(candidates: dict[Phrase, float], number: int, similarities: Matrix) -> list[Phrase]:
+    """`similarities` are those of each candidate to every cluster's centre."""
     phrases = list(candidates)
-    if not phrases:
-        return []
-    similarities = encode([" ".join(phrase) for phrase in phrases]) @ centres.T
     scores = similarities[:, number] - np.array(list(candidates.values()))
-    if len(centres) > 1:
+    if similarities.shape[1] > 1:
         others = np.delete(similarities, number, axis=1)
         scores -= RIVAL_PENALTY * others.max(axis=1) + TOPIC_PENALTY * others.mean(axis=1)
     return [phrases[row] for row in np.argsort(-scores, kind="stable")]

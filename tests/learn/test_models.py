@@ -65,7 +65,7 @@ def curriculum(encode):
 def test_each_kind_learns_and_answers_the_same_stored_alone_and_in_a_batch(choice, curriculum, encode):
     model, evaluation, *_ = train(choice, curriculum, SETTING)
     stored = read_model(write_model(model))
-    texts = [f"Good evening. {own[0]}" for own in SUBJECTS] + ["?", "invoice " * 500, "A recipe for plum jam"]
+    texts = [f"Today {own[0]} again" for own in SUBJECTS] + ["?", "invoice " * 500, "A recipe for plum jam"]
 
     together = model.predict(Features(texts, encode(texts)))
     alone = np.vstack([stored.predict(Features([text], encode([text]))).probabilities for text in texts])

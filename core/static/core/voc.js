@@ -25,6 +25,11 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// The admin's frame hides the page until its scripts have started, and a hidden field misses its autofocus.
+document.addEventListener("alpine:initialized", () => {
+  requestAnimationFrame(() => document.querySelector(".voc [autofocus]")?.focus());
+});
+
 // A page that shows unfinished work carries data-reload, with the pause in milliseconds.
 document.addEventListener("DOMContentLoaded", () => {
   const unfinished = document.querySelector("[data-reload]");
