@@ -155,7 +155,7 @@ def trainer(bench: Bench) -> None:
 
 
 def _training_rates(rows: list[Row]) -> Figures:
-    """As `bert` trains, and with the same length. The Trainer pads each batch to its longest text, as its guides advise."""
+    """As `bert` trains. The Trainer gets the same tokens, and pads each batch to its longest text."""
     import transformers
 
     from learn.classifier.examples import Lessons

@@ -51,7 +51,7 @@ def test_from_files_to_results(install):
     assert exported[-1]["labels"] == analysed[2]["labels"]
     assert list(csv.DictReader(io.StringIO(install.run("export", "--format", "csv"))))[-2]["text"] == f"'{hostile}"
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(install.attempt("export", "--format", "xlsx").stdout))
-    assert hostile in workbook.get_sheet_by_index(0).to_python()[-2]
+    assert hostile in workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()[-2]
 
 
 @pytest.mark.parametrize(
