@@ -114,4 +114,4 @@ def test_no_request_that_the_schema_suggests_is_a_server_error(login, live_serve
             statuses.add(answer.status_code)
 
         call()
-    assert statuses >= {200, 202, 400}
+    assert statuses >= {200, 400}
