@@ -28,9 +28,12 @@ class CpuEncoder:
         self._tokenizer.enable_truncation(layout.max_tokens)
 
         with safe_open(layout.folder / "model.safetensors", "numpy") as file:
+            names = file.keys()
+            # The original BERT's files, and those fine-tuned from them, have older names for these.
+            stored_as = {name.replace(".gamma", ".weight").replace(".beta", ".bias"): name for name in names}
 
             def weights(name: str) -> Matrix:
-                return np.asarray(file.get_tensor(name), dtype=np.float32)
+                return np.asarray(file.get_tensor(stored_as[name]), dtype=np.float32)
 
             self._words = weights(WORD_VECTORS)
             first_segment = weights("embeddings.token_type_embeddings.weight")[0]

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from sentence_transformers import SentenceTransformer
 
 from learn.encoder import DEFAULT_MODEL, EncoderError, has_gpu, load_encoder
@@ -72,3 +73,12 @@ print(load_encoder(device="cpu").encode(["Hello"]).shape, sockets, {"torch", "op
 def test_a_folder_without_a_model_is_refused_with_what_it_lacks(tmp_path):
     with pytest.raises(EncoderError, match=r"model\.safetensors"):
         load_encoder(str(tmp_path))
+
+
+def test_weights_under_the_original_berts_names_are_read(tmp_path):
+    folder = shutil.copytree(fetch_model(DEFAULT_MODEL), tmp_path / "model")
+    weights = safetensors.numpy.load_file(folder / "model.safetensors")
+    renamed = {n.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): w for n, w in weights.items()}
+    safetensors.numpy.save_file(renamed, folder / "model.safetensors")
+
+    assert (load_encoder(str(folder)).encode(["My parcel"]) == load_encoder().encode(["My parcel"])).all()
