@@ -1,12 +1,12 @@
 """Keep out what has been erased or is past the retention period, however it comes again."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.utils import timezone
 
+from feedback.incoming import hashed
 from feedback.models import Message, Tombstone
 
 
@@ -50,4 +50,4 @@ def are_erased(arrivals: Sequence[Message], source_name: str) -> list[bool]:
 
 
 def _mark(*parts: object) -> str:
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+    return hashed(*parts).hex()

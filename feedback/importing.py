@@ -1,6 +1,5 @@
 """Import a file of feedback, so that importing it again adds nothing."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from core import bulk, progress
 from core.errors import Refusal
 from feedback.channels import NPS, fold_channel
 from feedback.files import Rejected
-from feedback.incoming import Incoming
+from feedback.incoming import Incoming, hashed
 from feedback.intake import Outcome, Receipt, as_stored, storable
 from feedback.models import Import, RowProblem, Source
 from feedback.plans import Plan, Rows
@@ -41,7 +40,7 @@ class Survey:
         return f"{self.checksum:x}"
 
     def add(self, number: int, item: Incoming) -> None:
-        self.checksum += int.from_bytes(_hashed(_content(item), item.external_id))
+        self.checksum += int.from_bytes(hashed(_content(item), item.external_id))
         if item.rating is not None and fold_channel(item.channel) != NPS:
             lowest, highest = self.ratings or (item.rating, item.rating)
             self.ratings = min(lowest, item.rating), max(highest, item.rating)
@@ -156,8 +155,4 @@ def _with_row_keys(rows: Rows) -> Rows:
 def _content(item: Incoming) -> bytes:
     # A spreadsheet drops the seconds when it saves a file again.
     minute = item.created_at.timestamp() // 60 if item.created_at else None
-    return _hashed(as_stored(item.subject).split(), as_stored(item.text).split(), minute, item.customer, item.rating)
-
-
-def _hashed(*parts: object) -> bytes:
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).digest()
+    return hashed(as_stored(item.subject).split(), as_stored(item.text).split(), minute, item.customer, item.rating)

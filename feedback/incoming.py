@@ -1,5 +1,6 @@
 """A message as a webhook, a file or a CRM hands it over."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -24,3 +25,8 @@ class Incoming:
     fields: dict[str, str] = field(default_factory=dict)
     row_key: str | None = None  # Identifies a file's row that has no id.
     left_out: tuple[str, ...] = ()  # Why cells of a file's row could not be used.
+
+
+def hashed(*parts: object) -> bytes:
+    """What a message is recognised by when it comes again. It is stored, so it must never change."""
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).digest()
