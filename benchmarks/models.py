@@ -45,6 +45,7 @@ class Bench:
     data: Path
     results: Path
     minutes: float
+    epochs: int
     word_vectors: str
 
     def once(self, name: str, run: Callable[[], Figures]) -> Figures:
@@ -66,9 +67,10 @@ class Bench:
         return read_rows(self.data / name / "train.csv"), read_rows(self.data / name / "test.csv")
 
     def score(self, name: str, model: str, texts_of: Texts = cleaned_texts) -> Figures:
-        minutes = self.minutes if model in ("best", "bert") else 0
-        choice = Choice.of(model, {"minutes": minutes, "word_vectors": self.word_vectors})
-        key = "-".join([name, model, texts_of.__name__, f"{minutes:g}", Path(choice.word_vectors).name])
+        budget = {"best": {"minutes": self.minutes}, "bert": {"epochs": self.epochs}}.get(model, {})
+        choice = Choice.of(model, {"word_vectors": self.word_vectors, **budget})
+        length = f"{choice.minutes or choice.epochs:g}"
+        key = "-".join([name, model, texts_of.__name__, length, Path(choice.word_vectors).name])
         return self.once(key, partial(_score, choice, *self.split(name), texts_of))
 
 
@@ -193,9 +195,11 @@ if __name__ == "__main__":
     parser = options(__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--results", type=Path, default=Path("build/model-results"))
-    parser.add_argument("--minutes", type=float, default=10, help="the time budget of `best` and `bert`")
+    parser.add_argument("--minutes", type=float, default=10, help="the time budget of `best`, and of all in `intents`")
+    parser.add_argument("--epochs", type=int, default=3, help="of `bert` on Thunderbird")
     parser.add_argument("--word-vectors", type=Path, help="a word2vec or GloVe file; by default they are learned")
     arguments = parser.parse_args()
     vectors_file = str(arguments.word_vectors.resolve()) if arguments.word_vectors else ""
+    bench = Bench(arguments.data.resolve(), arguments.results, arguments.minutes, arguments.epochs, vectors_file)
     for part in arguments.only:
-        PARTS[part](Bench(arguments.data.resolve(), arguments.results, arguments.minutes, vectors_file))
+        PARTS[part](bench)
