@@ -1,47 +1,59 @@
-"""The SQL behind the filters that take more than a comparison."""
+"""The filters that take more than a comparison."""
 
-from typing import Any
+from collections.abc import Iterable
+from datetime import datetime
 
-from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, QuerySet, Value
+import numpy as np
+from django.db.models import Q, QuerySet
 
-from assist.models import ArticleLink, Suggestion
+from assist.ledger import Ledger, is_one_of, look_up, numbering
+from assist.ratings import NPS, scale_of
 from crawler.models import Article
-from intents.models import INTENT, TOPIC, Label, Tag
-from topics.models import Membership
+from feedback import channels, searching
+from feedback.mirrors import FIELDS, UNDATED, code_of, codes_of, time_of
+from feedback.models import Message, Source
+from intents.models import INTENT, TOPIC, Label
+from learn.arrays import Mask
+from topics.models import SubTopic
 
 LEAD_INTENTS = ("buying_intent", "pricing_query")
 NOT_QUESTIONS = ("feedback", "other")
-MAX_COLONS_IN_A_FIELD_NAME = 3
 
 
-class HasField(Func):
-    """Whether JSON holds a text under a name. Django's own key lookups take "2024" or "5.0" for numbers."""
-
-    output_field = BooleanField()
-
-    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        (fields, _), (_, name), (_, value) = map(compiler.compile, self.get_source_expressions())
-        return f"EXISTS (SELECT 1 FROM json_each({fields}) WHERE key = %s AND value = %s)", [*name, *value]
-
-    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        (fields, _), (_, name), (_, value) = map(compiler.compile, self.get_source_expressions())
-        return f"({fields} ->> %s::text = %s)", [*name, *value]
+def written_between(ledger: Ledger, since: datetime | None, until: datetime | None) -> Mask:
+    """Both ends are included. With neither, so are the messages that have no date."""
+    written = ledger.messages.written
+    chosen = written >= (time_of(since) if since else UNDATED + bool(until))
+    return chosen & (written <= time_of(until)) if until else chosen
 
 
-def with_field(pair: str) -> Q:
+def from_sources(ledger: Ledger, sources: Iterable[Source]) -> Mask:
+    return is_one_of(ledger.messages.source, (source.pk for source in sources))
+
+
+def with_field(ledger: Ledger, pair: str) -> Mask:
     """`name:value`. Either can have colons of its own, so each way to read it counts."""
-    colons = [place for place, character in enumerate(pair) if character == ":"][: MAX_COLONS_IN_A_FIELD_NAME + 1]
-    found = Q()
-    for place in colons:
-        found |= Q(HasField(F("fields"), Value(pair[:place].strip()), Value(pair[place + 1 :].strip())))
-    return found
+    colons = [place for place, character in enumerate(pair) if character == ":"]
+    readings = {f"{pair[:place].strip()}:{pair[place + 1 :].strip()}" for place in colons}
+    fields = FIELDS.load()
+    return ledger.among(fields.message.compress(np.isin(fields.pair, codes_of(readings))))
 
 
-def with_label(name: str) -> Q:
+def with_words(ledger: Ledger, text: str) -> Mask:
+    found = Message.objects.filter(searching.with_words(text)).values_list("pk", flat=True)
+    return ledger.among(np.fromiter(found, np.intp))
+
+
+def tagged(ledger: Ledger, labels: QuerySet[Label], *, confidently: bool = False) -> Mask:
+    tags = ledger.tags
+    chosen = is_one_of(tags.label, labels.values_list("pk", flat=True))
+    return ledger.among(tags.message.compress(chosen & tags.confident if confidently else chosen))
+
+
+def with_label(ledger: Ledger, name: str) -> Mask:
     """A label's name, or `set:name` where two sets share it."""
     label_set, _, label = name.partition(":")
-    labels = Label.objects.filter(Q(name__iexact=name) | Q(label_set__name=label_set, name__iexact=label))
-    return _has(Tag.objects.filter(label__in=list(labels.values_list("pk", flat=True))))
+    return tagged(ledger, Label.objects.filter(Q(name__iexact=name) | Q(label_set__name=label_set, name__iexact=label)))
 
 
 def shipped_labels(label_set: str, *names: str) -> QuerySet[Label]:
@@ -49,81 +61,67 @@ def shipped_labels(label_set: str, *names: str) -> QuerySet[Label]:
     return Label.objects.filter(Q(shipped_as__in=names) | Q(shipped_as="", name__in=names), label_set__name=label_set)
 
 
-def lead_tags() -> QuerySet[Tag]:
-    return Tag.objects.filter(label__in=shipped_labels(INTENT, *LEAD_INTENTS), confident=True)
+def leads(ledger: Ledger) -> Mask:
+    return tagged(ledger, shipped_labels(INTENT, *LEAD_INTENTS), confidently=True)
 
 
-def is_lead(wanted: bool) -> Q:
-    return _has(lead_tags()) if wanted else ~_has(lead_tags())
+def in_subtopic(ledger: Ledger, pk: int) -> Mask:
+    return ledger.among(ledger.members.message.compress(ledger.members.subtopic == pk))
 
 
-def without(what: str) -> Q:
+def without(ledger: Ledger, what: str) -> Mask:
     if what == "date":
-        return Q(created_at=None)
+        return np.asarray(ledger.messages.written == UNDATED)
     if what == "topic":
-        return ~_has(Tag.objects.filter(label__label_set__name=TOPIC))
-    return ~_has(Membership.objects.all())
+        return ~tagged(ledger, Label.objects.filter(label_set__name=TOPIC))
+    return ~ledger.among(ledger.members.message)
 
 
-def unplaced_in(topic_id: int) -> Q:
-    return _has(Tag.objects.filter(label=topic_id)) & ~_has(Membership.objects.filter(subtopic__topic=topic_id))
+def unplaced_in(ledger: Ledger, topic_id: int) -> Mask:
+    own = is_one_of(ledger.members.subtopic, SubTopic.objects.filter(topic=topic_id).values_list("pk", flat=True))
+    return tagged(ledger, Label.objects.filter(pk=topic_id)) & ~ledger.among(ledger.members.message.compress(own))
 
 
-def is_timed(wanted: bool) -> Q:
-    """A ticket that was resolved before it was written has a wrong date, not a negative time."""
-    timed = Q(resolved_at__gte=F("created_at"), resolved_at__isnull=False, created_at__isnull=False)
-    return timed if wanted else ~timed
+def is_nps(ledger: Ledger) -> Mask:
+    return np.asarray(ledger.messages.channel == code_of(channels.NPS))
 
 
-def suggested_first(key: str) -> Q:
-    return _has(Suggestion.objects.filter(rank=0, article__key=key))
+def rated_on(ledger: Ledger, key: str) -> Mask:
+    rated = ~np.isnan(ledger.messages.rating)
+    if key == NPS.key:
+        return rated & is_nps(ledger)
+    return rated & ~is_nps(ledger) & from_sources(ledger, (s for s in Source.objects.all() if scale_of(s).key == key))
 
 
-def answered_with(key: str) -> Q:
+def suggested_first(ledger: Ledger, key: str) -> Mask:
+    suggestions = ledger.suggestions
+    own = is_one_of(suggestions.article, Article.objects.filter(key=key).values_list("pk", flat=True))
+    return ledger.among(suggestions.message.compress(own & ~suggestions.later))
+
+
+def linked_to(ledger: Ledger, names: Iterable[str], *, helpful: bool) -> Mask:
+    links = ledger.links
+    return ledger.among(links.message.compress((links.helpful == helpful) & np.isin(links.article, codes_of(names))))
+
+
+def answered_with(ledger: Ledger, key: str) -> Mask:
     """A link names its article by id or by address."""
     addresses = Article.objects.filter(key=key).exclude(url="").values_list("url", flat=True)
-    return _has(ArticleLink.objects.filter(helpful=True, article__in=[key, *addresses]))
+    return linked_to(ledger, [key, *addresses], helpful=True)
 
 
-def not_helped_by(key: str) -> Q:
-    return _has(ArticleLink.objects.filter(helpful=False, article=key))
+def unanswered(ledger: Ledger) -> Mask:
+    """Questions for which no agent used an article, and none is suggested with confidence and left standing."""
+    names = Article.objects.filter(listed=True).values_list("key", "url")
+    used = linked_to(ledger, (name for pair in names for name in pair), helpful=True)
+    return ~(used | _confidently_answered(ledger) | tagged(ledger, shipped_labels(INTENT, *NOT_QUESTIONS)))
 
 
-def is_unanswered(wanted: bool) -> Q:
-    """A question for which no agent used an article, and none is suggested with confidence and left standing."""
-    listed = Article.objects.filter(listed=True)
-    used = ArticleLink.objects.filter(
-        Q(article__in=listed.values("key")) | Q(article__in=listed.values("url")), helpful=True
-    )
-    rejected = ArticleLink.objects.filter(message=OuterRef("message"), article=OuterRef("article__key"), helpful=False)
-    confident = Suggestion.objects.filter(~Exists(rejected), confident=True)
-    remarks = Tag.objects.filter(label__in=shipped_labels(INTENT, *NOT_QUESTIONS))
-    unanswered = ~_has(confident) & ~_has(used) & ~_has(remarks)
-    return unanswered if wanted else ~unanswered
-
-
-def with_words(text: str) -> Q:
-    """Every word, anywhere in the customer's own words; or the whole text as a ticket's id or a customer."""
-    every_word = Q()
-    for word in words_of(text):
-        # SQLite's LIKE knows upper and lower case in ASCII only.
-        lookup, value = ("icontains", word) if word.isascii() else ("iregex", _as_pattern(word))
-        unread = Q(cleaned="") & (Q(**{f"subject__{lookup}": value}) | Q(**{f"text__{lookup}": value}))
-        every_word &= Q(**{f"cleaned__{lookup}": value}) | unread
-    return every_word | Q(external_id=text) | Q(customer=text)
-
-
-def words_of(text: str) -> list[str]:
-    """Words in double quotes stay together."""
-    words = []
-    for place, part in enumerate(text.split('"')):
-        words += [" ".join(part.split())] if place % 2 else part.split()
-    return [word for word in dict.fromkeys(words) if word]
-
-
-def _as_pattern(word: str) -> str:
-    return "".join(f"\\{c}" if c.isascii() and not c.isalnum() else c for c in word)
-
-
-def _has(rows: QuerySet[Any]) -> Q:
-    return Q(Exists(rows.filter(message=OuterRef("pk"))))
+def _confidently_answered(ledger: Ledger) -> Mask:
+    suggestions, links = ledger.suggestions, ledger.links
+    keys = dict(Article.objects.values_list("pk", "key"))
+    codes = look_up(np.array([0, *map(code_of, keys.values())])[numbering(keys)], suggestions.article)
+    messages = suggestions.message.compress(suggestions.confident)
+    # A code is as good as random, so with a message's id mixed in it stands for the pair.
+    rejected = (links.article ^ links.message).compress(~links.helpful)
+    return ledger.among(messages.compress(~np.isin(codes.compress(suggestions.confident) ^ messages, rejected)))

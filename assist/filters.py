@@ -4,19 +4,21 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
+import numpy as np
 from django import forms
 from django.core.validators import RegexValidator
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.datastructures import MultiValueDict
 from django.utils.dateparse import parse_date, parse_datetime
 
 from assist import conditions
-from assist.ratings import rated_on
-from feedback.models import Message
+from assist.ledger import Ledger
+from feedback.mirrors import STATUSES, code_of
+from feedback.models import Message, Source
+from learn.arrays import Mask
 
 MAX_ID = 2**63 - 1
-MAX_FILTERS = 20  # Each can be a subquery, and a database plans only so many.
+MAX_FILTERS = 20  # Each is a pass over every message.
 MAX_QUERY_LENGTH = 300  # Each word is a condition, and SQLite nests a thousand at most.
 MAX_VALUE_LENGTH = 2000
 PRESET_DAYS = {"7d": 7, "30d": 30, "13w": 91, "52w": 364}  # Whole weeks, where charts count by the week.
@@ -63,32 +65,33 @@ def last_days(days: int, last: date) -> tuple[datetime, datetime]:
     return start_of(last - timedelta(days=days - 1)), end_of(last)
 
 
-def _in_preset(preset: str) -> Q:
-    return Q() if preset == ALL_TIME else Q(created_at__range=last_days(PRESET_DAYS[preset], timezone.localdate()))
+def _in_preset(ledger: Ledger, preset: str) -> Mask:
+    ends = (None, None) if preset == ALL_TIME else last_days(PRESET_DAYS[preset], timezone.localdate())
+    return conditions.written_between(ledger, *ends)
 
 
-CONDITIONS: dict[str, Callable[[Any], Q]] = {
+CONDITIONS: dict[str, Callable[[Ledger, Any], Mask]] = {
     "period": _in_preset,
-    "since": lambda moment: Q(created_at__gte=moment),
-    "until": lambda moment: Q(created_at__lte=moment),
-    "source": lambda name: Q(source__name=name),
-    "channel": lambda channel: Q(channel=channel),
-    "status": lambda status: Q(status=status),
-    "reason": lambda reason: Q(reason=reason),
+    "since": lambda ledger, moment: conditions.written_between(ledger, moment, None),
+    "until": lambda ledger, moment: conditions.written_between(ledger, None, moment),
+    "source": lambda ledger, name: conditions.from_sources(ledger, Source.objects.filter(name=name)),
+    "channel": lambda ledger, channel: ledger.messages.channel == code_of(channel),
+    "status": lambda ledger, status: ledger.messages.status == STATUSES[status],
+    "reason": lambda ledger, reason: ledger.messages.reason == code_of(reason),
     "label": conditions.with_label,
-    "subtopic": lambda pk: Q(memberships__subtopic=pk),
+    "subtopic": conditions.in_subtopic,
     "unplaced": conditions.unplaced_in,
     "without": conditions.without,
-    "lead": conditions.is_lead,
-    "min_rating": lambda rating: Q(rating__gte=rating),
-    "max_rating": lambda rating: Q(rating__lte=rating),
-    "scale": rated_on,
-    "solved": lambda solved: Q(solved=solved),
-    "resolved": conditions.is_timed,
+    "lead": lambda ledger, wanted: conditions.leads(ledger) == wanted,
+    "min_rating": lambda ledger, rating: ledger.messages.rating >= rating,
+    "max_rating": lambda ledger, rating: ledger.messages.rating <= rating,
+    "scale": conditions.rated_on,
+    "solved": lambda ledger, solved: ledger.messages.solved == solved,
+    "resolved": lambda ledger, wanted: np.isnan(ledger.messages.hours_to_resolve) != wanted,
     "suggested": conditions.suggested_first,
     "used": conditions.answered_with,
-    "rejected": conditions.not_helped_by,
-    "unanswered": conditions.is_unanswered,
+    "rejected": lambda ledger, key: conditions.linked_to(ledger, [key], helpful=False),
+    "unanswered": lambda ledger, wanted: conditions.unanswered(ledger) == wanted,
     "field": conditions.with_field,
     "q": conditions.with_words,
 }
@@ -102,10 +105,15 @@ class Choice(NamedTuple):
     value: Any
 
 
-def narrow(messages: QuerySet[Message], choices: Iterable[Choice]) -> QuerySet[Message]:
+def narrow(ledger: Ledger, messages: Mask, choices: Iterable[Choice]) -> Mask:
     for choice in choices:
-        messages = messages.filter(CONDITIONS[choice.name](choice.value))
+        messages = messages & CONDITIONS[choice.name](ledger, choice.value)
     return messages
+
+
+def visible_to(ledger: Ledger, source: Source | None) -> Mask:
+    """A source's token sees that source only."""
+    return conditions.from_sources(ledger, [source]) if source else np.ones(len(ledger.messages.id), dtype=bool)
 
 
 def _text(help_text: str, max_length: int = MAX_VALUE_LENGTH, **options: Any) -> forms.CharField:
@@ -159,9 +167,6 @@ class MessageFilter(forms.Form):
             except forms.ValidationError as error:
                 if name not in self.errors:
                     self.add_error(name, error)
-
-    def apply(self, messages: QuerySet[Message]) -> QuerySet[Message]:
-        return narrow(messages, self.choices)
 
     def _texts(self, name: str) -> list[str]:
         given = self.data.getlist(name) if isinstance(self.data, MultiValueDict) else [self.data.get(name, "")]

@@ -5,6 +5,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from assist.filters import MAX_QUERY_LENGTH
 from assist.panel import apply_action, build_panel
 from assist.results import analyze, results_of
 from core.errors import Refusal
@@ -13,6 +14,7 @@ from feedback.cleaning import plain_text
 from feedback.incoming import MAX_TEXT_BYTES, Incoming
 from feedback.intake import storable
 from feedback.models import Message
+from feedback.searching import with_words
 
 LISTED_MESSAGES = 12
 
@@ -36,7 +38,7 @@ def desk(request: HttpRequest) -> HttpResponse:
     if query := storable(request.GET.get("q", "").strip()):
         number = query.removeprefix("#")
         by_id = Q(pk=int(number)) if number.isdecimal() and len(number) < 19 else Q()
-        listed = listed.filter(by_id | Q(external_id=number) | Q(customer=query) | Q(cleaned__icontains=query))
+        listed = listed.filter(by_id | Q(external_id=number) | with_words(query[:MAX_QUERY_LENGTH]))
     shown = list(listed[:LISTED_MESSAGES])
     rows = list(zip(shown, results_of(shown), strict=True))
     return render_page(request, "assist/desk.html", title="Agent view", form=form, panel=panel, rows=rows, query=query)

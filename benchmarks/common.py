@@ -5,7 +5,8 @@ import csv
 import gzip
 import hashlib
 import tempfile
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -47,6 +48,12 @@ def vectors_of(texts: Sequence[str]) -> Matrix:
         path.parent.mkdir(exist_ok=True)
         np.save(path, encoder().encode(texts))
     return np.asarray(np.load(path))
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def print_row(*cells: object) -> None:

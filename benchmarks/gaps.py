@@ -18,10 +18,12 @@ GENERAL = {
 }
 LIST_GAPS = """
 import json
-from feedback.exclusions import counted
+from assist.filters import MessageFilter
 from insights.gaps import content_gaps
-members = lambda gap: list(counted().filter(pk__in=gap.unanswered_ids).values_list("external_id", flat=True))
-print(json.dumps([[gap.subtopic.name, members(gap)] for gap in content_gaps(counted())]))
+from insights.scope import scope_of
+(form := MessageFilter({"period": "all"})).is_valid()
+members = lambda gap: [message.external_id for message in Message.objects.filter(pk__in=gap.unanswered_ids.tolist())]
+print(json.dumps([[gap.subtopic.name, members(gap)] for gap in content_gaps(scope_of(form))]))
 """
 
 

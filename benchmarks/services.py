@@ -41,7 +41,7 @@ class Services:
             "postgres": f"-D data -p {postgres_port} -h 127.0.0.1 -k {folder}",
             "redis-server": f"--bind 127.0.0.1 --port {redis_port}",
         }
-        self._start("initdb", "-D data -U voc --auth trust --encoding UTF8 --no-sync").wait()
+        self._start("initdb", "-D data -U voc --auth trust --encoding UTF8 --locale C.UTF-8 --no-sync").wait()
 
     def restart(self, name: str) -> None:
         """As after a power cut."""

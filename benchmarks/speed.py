@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from benchmarks.common import Row, cleaned_texts, options, print_header, print_row, read_rows, write_rows
+from benchmarks.common import Row, cleaned_texts, options, print_header, print_row, read_rows, seconds, write_rows
 from benchmarks.installs import MANAGE, Install, wait_for
 from core.bulk import chunks
 from learn.encoder import DEFAULT_MODEL
@@ -33,12 +33,6 @@ def short_texts(data: Path) -> list[str]:
 
 def tickets(data: Path) -> list[Row]:
     return read_rows(data / "sumo_thunderbird/question_article_pairs.csv")
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def encoder(data: Path) -> None:

@@ -1,3 +1,5 @@
+import secrets
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -11,6 +13,40 @@ class State(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+def new_mark() -> int:
+    return secrets.randbits(63)
+
+
+class Block(models.Model):
+    """A saved part of a mirror. See `core.mirrors`."""
+
+    mirror = models.CharField(max_length=20)
+    number = models.PositiveIntegerField()
+    revision = models.BigIntegerField(default=new_mark)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mirror", "number"], name="one_block")]
+
+    def __str__(self) -> str:
+        return f"Block {self.number} of {self.mirror}"
+
+
+class Touch(models.Model):
+    """A trigger's note that a block has changed since it was saved."""
+
+    mirror = models.CharField(max_length=20)
+    block = models.PositiveIntegerField()
+    writer = models.BigIntegerField(default=0)
+    mark = models.BigIntegerField(default=new_mark)  # Tells one change from the next.
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["mirror", "block", "writer"], name="one_touch")]
+
+    def __str__(self) -> str:
+        return f"A change in block {self.block} of {self.mirror}"
 
 
 class Job(models.Model):

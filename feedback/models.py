@@ -143,11 +143,12 @@ class Message(models.Model):
         indexes = [
             models.Index(fields=["-live", "id"], condition=Q(status="pending"), name="pending_messages"),
             models.Index(fields=["id"], condition=Q(status="failed"), name="failed_messages"),
-            # The insight pages count from these two alone, without reading rows that are full of text.
-            models.Index(fields=["created_at", "reason", "source", "channel", "rating", "id"], name="messages_by_time"),
-            models.Index(
-                fields=["source", "created_at", "reason", "channel", "rating", "id"], name="messages_by_source"
-            ),
+            models.Index(fields=["created_at"], name="messages_by_time"),
+            models.Index(fields=["channel"], name="messages_by_channel"),
+            # For `feedback.searching`. On PostgreSQL, a migration also indexes the trigrams of `cleaned`.
+            models.Index(fields=["external_id"], name="messages_by_external_id"),
+            models.Index(fields=["customer"], name="messages_by_customer"),
+            models.Index(fields=["id"], condition=Q(cleaned=""), name="unread_messages"),
         ]
 
     def __str__(self) -> str:

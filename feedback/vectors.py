@@ -1,7 +1,7 @@
 """The encoder in use, and the vectors it has made."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -97,9 +97,15 @@ def load_encoded(message_ids: Iterable[int], encoder: str) -> Encoded:
 
 
 def _with_vectors(texts: dict[int, str], encoder: str) -> Encoded:
-    blobs = dict(Embedding.objects.filter(message__in=texts, encoder=encoder).values_list("message", "vector"))
-    ids = [pk for pk in texts if pk in blobs]
-    return Encoded(ids, [texts[pk] for pk in ids], unpack((blobs[pk] for pk in ids), len(ids)))
+    ids, vectors = load_vectors(texts, encoder)
+    return Encoded(ids, [texts[pk] for pk in ids], vectors)
+
+
+def load_vectors(message_ids: Collection[int], encoder: str) -> tuple[list[int], Matrix]:
+    """Those of these messages that have a vector, in the order given, and their vectors."""
+    blobs = dict(Embedding.objects.filter(message__in=message_ids, encoder=encoder).values_list("message", "vector"))
+    ids = [pk for pk in message_ids if pk in blobs]
+    return ids, unpack((blobs[pk] for pk in ids), len(ids))
 
 
 def insert_vectors(vectors: Iterable[tuple[int, Vector]], encoder: str) -> None:

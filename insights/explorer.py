@@ -1,14 +1,19 @@
 """Topics, their sub-topics, and the messages that are in neither."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from insights.cohorts import NO_IDS, Ids
-from insights.figures import Figures, Group, Tally, Timeframe
-from insights.groups import by_label, by_subtopic, list_subtopics
+from assist.conditions import without
+from assist.ledger import Ledger, look_up, numbering
+from core.mirrors import Ids
+from insights.figures import Figures, Timeframe
+from insights.groups import Listed, by_label, by_subtopic, list_subtopics
+from insights.tally import Group, Tally, Title
 from intents.models import TOPIC
 from topics.models import SubTopic
 
@@ -43,28 +48,40 @@ class Exploration(Timeframe):
 
 
 def tree_of(tally: Tally) -> Tree:
-    topics, tagged = by_label(tally, TOPIC)
-    subtopics = list_subtopics()
-    topic_of = {subtopic.id: subtopic.topic_id for subtopic in subtopics}
+    [topics] = by_label(tally, TOPIC)
+    subtopics = {subtopic.id: subtopic for subtopic in list_subtopics()}
     shown: dict[int | None, list[Group]] = defaultdict(list)
-    for group in by_subtopic(tally, subtopics):
-        shown[topic_of[group.id or 0]].append(group)
-    placed: dict[int | None, list[Ids]] = defaultdict(list)
-    for pk, ids in tally.members.items():
-        placed[topic_of.get(pk)].append(ids)
+    ignored = []
+    for group in by_subtopic(tally, subtopics.values()):
+        subtopic = subtopics[group.title.id or 0]
+        (shown[subtopic.topic_id] if subtopic.status == SubTopic.Status.ACTIVE else ignored).append(group)
 
-    branches = []
-    for topic in topics:
-        unplaced = _less(tagged[topic.id or 0], placed[topic.id])
-        branches.append(Branch(topic, shown[topic.id], tally.group(unplaced, UNPLACED, f"&unplaced={topic.id}")))
-    everything = (
-        np.union1d(tally.now.cohort.ids, tally.before.cohort.ids) if tally.scope.before else tally.now.cohort.ids
-    )
+    ids = [topic.title.id or 0 for topic in topics]
+    titles = {number: Title(None, UNPLACED, f"&unplaced={pk}") for number, pk in enumerate(ids, start=1)}
+    unplaced = tally.groups(*_unplaced(tally.ledger, ids, subtopics.values()), titles)
+    branches = [
+        Branch(topic, shown[topic.title.id], rest) for topic, rest in zip(topics, unplaced.values(), strict=True)
+    ]
     if shown[None] or not topics:
-        unplaced = _less(everything, tally.members.values())
-        branches.append(Branch(None, shown[None], tally.group(unplaced, UNPLACED, "&without=subtopic")))
-    without_topic = tally.group(_less(everything, tagged.values()), "No topic", "&without=topic") if topics else None
-    return Tree(branches, without_topic, by_subtopic(tally, subtopics, SubTopic.Status.IGNORED))
+        rest = tally.group(without(tally.ledger, "subtopic"), UNPLACED, "&without=subtopic")
+        branches.append(Branch(None, shown[None], rest))
+    without_topic = tally.group(without(tally.ledger, "topic"), "No topic", "&without=topic") if topics else None
+    return Tree(branches, without_topic, ignored)
+
+
+def _unplaced(ledger: Ledger, topic_ids: list[int], subtopics: Collection[Listed]) -> tuple[Ids, Ids]:
+    """Each message that is in none of a topic's sub-topics, with that topic's number from 1."""
+    tags, members, numbers = ledger.tags, ledger.members, numbering(topic_ids)
+    homes = look_up(numbers, np.array([0, *(one.topic_id or 0 for one in subtopics)]))
+    placed_in = look_up(homes[numbering(one.id for one in subtopics)], members.subtopic)
+    shape = (max([0, *tags.message[-1:].tolist(), *members.message[-1:].tolist()]) + 1, len(topic_ids) + 1)
+
+    def pairs(messages: Ids, topics: NDArray[np.int32]) -> csr_array:
+        rows = np.flatnonzero(topics > 0)
+        return csr_array((np.ones(len(rows), dtype=bool), (messages.take(rows), topics.take(rows))), shape)
+
+    messages, topics = (pairs(tags.message, look_up(numbers, tags.label)) > pairs(members.message, placed_in)).nonzero()
+    return messages, topics
 
 
 def exploration_of(tally: Tally) -> Exploration:
@@ -84,7 +101,3 @@ def branch_figures(tally: Tally, branch: Branch) -> BranchFigures:
         subtopics=[tally.figures(group) for group in branch.subtopics],
         unplaced=tally.figures(branch.unplaced),
     )
-
-
-def _less(ids: Ids, taken: Iterable[Ids]) -> Ids:
-    return ids[np.isin(ids, np.concatenate([NO_IDS, *taken]), invert=True)]

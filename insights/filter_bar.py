@@ -15,6 +15,7 @@ from topics.models import SubTopic
 
 PRESETS = {"7d": "7 days", "30d": "30 days", "13w": "13 weeks", "52w": "52 weeks", ALL_TIME: "All"}
 MAX_OPTIONS = 300
+MAX_CHANNELS = 100
 SAMPLED_FOR_FIELDS = 500  # The latest messages' fields are offered; any other can be typed.
 PHRASES = {
     "source": "Source: {}",
@@ -51,7 +52,6 @@ def filter_bar(choices: list[Choice], period: Period, own: Parameters = ()) -> d
         for choice in choices
         if choice.name not in TIME_FILTERS
     ]
-    channels = period.within(Message.objects.exclude(channel="")).values_list("channel", flat=True).distinct()
     labels = Label.objects.values_list("label_set__name", "name")
     return {
         "given": given,
@@ -66,7 +66,7 @@ def filter_bar(choices: list[Choice], period: Period, own: Parameters = ()) -> d
         "chips": chips,
         "chosen": {choice.name for choice in choices},
         "sources": Source.objects.order_by("name").values_list("name", flat=True),
-        "channels": sorted(channels[:MAX_OPTIONS]),
+        "channels": _channels(),
         "labels": [{"set": label_set, "name": name} for label_set, name in labels],
         "fields": _recent_fields(),
     }
@@ -87,6 +87,14 @@ def _describe(choice: Choice) -> str:
             return YES_AND_NO[name][0 if choice.value else 1]
         case name:
             return str(capfirst(PHRASES.get(name, "{}").format(choice.text)))
+
+
+def _channels() -> list[str]:
+    """Hopping along the index, where DISTINCT would read all of it."""
+    names, ordered = [""], Message.objects.order_by("channel").values_list("channel", flat=True)
+    while len(names) <= MAX_CHANNELS and (name := ordered.filter(channel__gt=names[-1]).first()):
+        names.append(name)
+    return names[1:]
 
 
 def _recent_fields() -> list[str]:

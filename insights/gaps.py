@@ -1,19 +1,18 @@
-"""Content gaps: what customers keep asking that no article answers, and the articles that do not earn their place."""
+"""Content gaps: what customers keep asking that no article answers."""
 
-from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Count, QuerySet
 
-from assist.conditions import is_unanswered
-from assist.models import ArticleLink, Suggestion
+from assist.conditions import unanswered
 from core import state
+from core.mirrors import Ids
 from crawler.library import LIBRARY, LoadedLibrary, load_library
 from crawler.models import Article
 from feedback.models import Message
 from feedback.vectors import active_encoder, load_encoded
-from topics.models import Membership, SubTopic
+from insights.scope import Scope
+from topics.models import SubTopic
 
 SHOWN_GAPS = 20
 MIN_UNANSWERED = 3
@@ -26,42 +25,34 @@ READ_QUESTIONS = 100  # The latest of a gap, to find its typical ones.
 
 class Gap(NamedTuple):
     subtopic: SubTopic
-    unanswered_ids: list[int]
+    unanswered_ids: Ids
     messages: int
     questions: list[Message]
     nearest: Article | None
 
 
-class Standing(NamedTuple):
-    article: Article
-    suggested: int
-    used: int
-    rejected: int
-
-
-def content_gaps(messages: QuerySet[Message]) -> list[Gap]:
+def content_gaps(scope: Scope) -> list[Gap]:
     """Sub-topics by how many of their questions go unanswered."""
-    members = Membership.objects.filter(subtopic__status=SubTopic.Status.ACTIVE)
-    sizes = dict(members.filter(message__in=messages).values_list("subtopic").annotate(Count("message")))
-    questions = defaultdict(list)
-    for pk, message in members.filter(message__in=messages.filter(is_unanswered(True))).values_list(
-        "subtopic", "message"
-    ):
-        questions[pk].append(message)
-    lacking = [
-        pk for pk, ids in questions.items() if len(ids) >= np.clip(MIN_SHARE * sizes[pk], MIN_UNANSWERED, ALWAYS_A_GAP)
-    ]
-    largest = sorted(lacking, key=lambda pk: (-len(questions[pk]), pk))[:SHOWN_GAPS]
+    ledger, members = scope.ledger, scope.ledger.members
+    sizes = np.bincount(members.subtopic.compress(ledger.holds(scope.messages, members.message)))
+    rows = np.flatnonzero(ledger.holds(scope.messages & unanswered(ledger), members.message))
+    questions, homes = members.message.take(rows), members.subtopic.take(rows)
+    counts = np.bincount(homes, minlength=len(sizes))
+    lacking = np.flatnonzero(counts >= np.clip(MIN_SHARE * sizes, MIN_UNANSWERED, ALWAYS_A_GAP)).tolist()
+    active = set(SubTopic.objects.filter(status=SubTopic.Status.ACTIVE).values_list("pk", flat=True))
+    largest = sorted(active.intersection(lacking), key=lambda pk: (-counts[pk], pk))[:SHOWN_GAPS]
     subtopics = SubTopic.objects.select_related("topic").in_bulk(largest)
     library = load_library(active_encoder(), state.get(LIBRARY))
+    ids = {pk: questions.compress(homes == pk) for pk in largest}
     return [
-        Gap(subtopics[pk], questions[pk], sizes[pk], *_typical_and_nearest(questions[pk], library)) for pk in largest
+        Gap(subtopics[pk], ids[pk], int(sizes[pk]), *_typical_and_nearest(ids[pk][-READ_QUESTIONS:].tolist(), library))
+        for pk in largest
     ]
 
 
 def _typical_and_nearest(message_ids: list[int], library: LoadedLibrary) -> tuple[list[Message], Article | None]:
     """Judged by the unanswered questions alone, since an article may cover the rest of their sub-topic."""
-    ids, texts, vectors = load_encoded(sorted(message_ids)[-READ_QUESTIONS:], active_encoder())
+    ids, texts, vectors = load_encoded(message_ids, active_encoder())
     if not ids:
         return [], None
     centre = vectors.mean(axis=0)
@@ -71,20 +62,3 @@ def _typical_and_nearest(message_ids: list[int], library: LoadedLibrary) -> tupl
         return typical, None
     nearest = library.article_ids[int((library.index.summaries @ centre).argmax())]
     return typical, Article.objects.only("title", "url").filter(pk=nearest).first()
-
-
-def standings(messages: QuerySet[Message]) -> list[Standing]:
-    """How often each article came first, was used and was found not helpful."""
-    first = Suggestion.objects.filter(rank=0, message__in=messages)
-    suggested = dict(first.values_list("article").annotate(Count("message")))
-    links = ArticleLink.objects.filter(message__in=messages).values_list("article", "helpful").annotate(Count("pk"))
-    verdicts = Counter({(name, helpful): count for name, helpful, count in links})
-    return [
-        Standing(
-            article,
-            suggested.get(article.pk, 0),
-            used=sum(verdicts[name, True] for name in {article.key, article.url}),
-            rejected=verdicts[article.key, False],
-        )
-        for article in Article.objects.filter(listed=True).only("key", "title", "url").order_by("title")
-    ]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from insights.cohorts import Ids
-from insights.figures import Group, Tally, label_filter
+from insights.figures import label_filter
+from insights.tally import Group, Tally, Title
 from intents.models import Label
 from topics.models import SubTopic
 
@@ -19,30 +19,25 @@ class Listed(NamedTuple):
 
 
 def list_subtopics() -> list[Listed]:
-    return [Listed(*row) for row in SubTopic.objects.order_by("pk").values_list(*Listed._fields)]
+    return [Listed(*row) for row in SubTopic.objects.living().order_by("pk").values_list(*Listed._fields)]
 
 
-def by_label(tally: Tally, label_set: str) -> tuple[list[Group], dict[int, Ids]]:
-    """The groups, and each label's messages by id."""
-    labels = list(Label.objects.filter(label_set__name=label_set))
-    tagged = tally.tagged(labels)
-    groups = (
-        tally.group(tagged[label.pk], label.name, label_filter(label_set, label), label.pk)
-        for label in labels
-        if label.pk in tagged
-    )
-    return _ranked(groups), tagged
+def by_label(tally: Tally, *label_sets: str) -> list[list[Group]]:
+    """The groups of each of these sets."""
+    labels = {name: list(Label.objects.filter(label_set__name=name)) for name in label_sets}
+    titles = {
+        label.pk: Title(label.pk, label.name, label_filter(name, label)) for name in labels for label in labels[name]
+    }
+    groups = tally.groups(tally.ledger.tags.message, tally.ledger.tags.label, titles)
+    return [_ranked(groups[label.pk] for label in labels[name]) for name in label_sets]
 
 
-def by_subtopic(tally: Tally, subtopics: list[Listed], status: str = SubTopic.Status.ACTIVE) -> list[Group]:
-    return _ranked(
-        tally.group(tally.members[subtopic.id], subtopic.name, f"&subtopic={subtopic.id}", subtopic.id)
-        for subtopic in subtopics
-        if subtopic.status == status and subtopic.id in tally.members
-    )
+def by_subtopic(tally: Tally, subtopics: Iterable[Listed]) -> list[Group]:
+    titles = {one.id: Title(one.id, one.name, f"&subtopic={one.id}") for one in subtopics}
+    return _ranked(tally.groups(tally.ledger.members.message, tally.ledger.members.subtopic, titles).values())
 
 
 def _ranked(groups: Iterable[Group]) -> list[Group]:
     """A group that has fallen to nothing stays: that is news too."""
-    present = (group for group in groups if len(group.now) or len(group.before))
-    return sorted(present, key=lambda group: -len(group.now))
+    present = (group for group in groups if group.now.size or group.before.size)
+    return sorted(present, key=lambda group: -group.now.size)

@@ -5,7 +5,8 @@ from math import sqrt
 from statistics import NormalDist
 from typing import TypedDict
 
-from insights.figures import Figures, Group, Tally
+from insights.figures import Figures
+from insights.tally import Group, Tally
 
 SHOWN = 5
 MIN_CHANGE = 5  # Fewer messages than this are no news, whatever the percentage.
@@ -20,14 +21,12 @@ class Movers(TypedDict):
     more_negative: list[Figures]
 
 
-def find_movers(tally: Tally, groups: list[Group]) -> Movers:
-    total, total_before = len(tally.now.cohort), len(tally.before.cohort)
-
+def find_movers(tally: Tally, groups: list[Group], total: Group) -> Movers:
     def growth(group: Group) -> float:
-        return growth_score(len(group.now), len(group.before), total, total_before)
+        return growth_score(group.now.size, group.before.size, total.now.size, total.before.size)
 
     def souring(group: Group) -> float:
-        return share_score(*tally.now.negatives(group.now), *tally.before.negatives(group.before))
+        return share_score(*group.now.negatives, *group.before.negatives)
 
     def top(score: Callable[[Group], float]) -> list[Figures]:
         needed = needed_score(len(groups))

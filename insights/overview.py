@@ -1,13 +1,18 @@
 """What customers wrote about, what is new and what is getting worse."""
 
-from assist.conditions import lead_tags
+import numpy as np
+
+from assist import conditions
 from feedback.cleaning import FOREIGN
-from insights.cohorts import ids_of
-from insights.figures import Count, Figures, Tally, Timeframe, also
+from feedback.mirrors import code_of
+from insights.figures import Count, Figures, Timeframe, also, count_of
 from insights.groups import by_label, by_subtopic, list_subtopics
 from insights.movers import Movers, find_movers
 from insights.periods import EVER
+from insights.tally import Tally
 from intents.models import INTENT, TOPIC
+from learn.arrays import largest_first
+from topics.models import SubTopic
 
 LARGEST_SUBTOPICS = 10
 LATEST_LEADS = 5
@@ -26,23 +31,23 @@ class Overview(Timeframe):
 
 
 def overview_of(tally: Tally) -> Overview:
-    scope = tally.scope
-    intents, _ = by_label(tally, INTENT)
-    topics, _ = by_label(tally, TOPIC)
-    subtopics = by_subtopic(tally, list_subtopics())
-    leads = tally.group(ids_of(lead_tags().filter(message__id__range=tally.id_range)), "Leads", "&lead=true")
-    foreign = scope.messages.filter(reason=FOREIGN).count()
+    scope, messages = tally.scope, tally.ledger.messages
+    total = tally.everything("Messages")
+    intents, topics = by_label(tally, INTENT, TOPIC)
+    subtopics = by_subtopic(tally, (one for one in list_subtopics() if one.status == SubTopic.Status.ACTIVE))
+    leads = conditions.leads(tally.ledger)
+    lead_rows = np.flatnonzero(leads & scope.messages)
+    foreign = scope.messages & (messages.reason == code_of(FOREIGN))
+    undated = scope.at_any_time & conditions.without(tally.ledger, "date")
     return Overview(
         **tally.timeframe,
-        total=tally.figures(tally.everything("Messages")),
+        total=tally.figures(total),
         intents=[tally.figures(group) for group in intents],
         topics=[tally.figures(group) for group in topics],
         largest_subtopics=[tally.figures(group) for group in subtopics[:LARGEST_SUBTOPICS]],
-        movers=find_movers(tally, subtopics),
-        leads=tally.figures(leads),
-        latest_leads=tally.now.cohort.part(leads.now).newest_first()[:LATEST_LEADS].tolist(),
-        other_languages=Count(count=foreign, query=scope.query() + also("reason", FOREIGN)),
-        undated=Count(
-            count=scope.at_any_time.filter(created_at=None).count(), query=scope.query(EVER) + also("without", "date")
-        ),
+        movers=find_movers(tally, subtopics, total),
+        leads=tally.figures(tally.group(leads, "Leads", "&lead=true")),
+        latest_leads=messages.id[lead_rows[largest_first(messages.written[lead_rows], LATEST_LEADS)]].tolist(),
+        other_languages=count_of(foreign, scope.query() + also("reason", FOREIGN)),
+        undated=count_of(undated, scope.query(EVER) + also("without", "date")),
     )

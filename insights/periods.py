@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import TypedDict
 
-from django.db.models import QuerySet
+import numpy as np
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
+from assist.conditions import written_between
 from assist.filters import ALL_TIME, PRESET_DAYS, Choice, end_of, last_days, start_of
+from assist.ledger import Ledger
 from core.errors import Refusal
-from feedback.models import Message
+from feedback.mirrors import UNDATED, Times, moment_of, time_of
+from learn.arrays import Indices, Mask, largest_first
 
 TIME_FILTERS = ("period", "since", "until")
 DEFAULT_PRESETS = ("30d", "13w", "52w")
@@ -33,10 +36,8 @@ class Period:
     until: datetime | None
     parameters: Parameters  # The filters that choose it.
 
-    def within(self, messages: QuerySet[Message]) -> QuerySet[Message]:
-        if self.since:
-            messages = messages.filter(created_at__gte=self.since)
-        return messages.filter(created_at__lte=self.until) if self.until else messages
+    def within(self, ledger: Ledger) -> Mask:
+        return written_between(ledger, self.since, self.until)
 
     @property
     def preset(self) -> str | None:
@@ -83,14 +84,13 @@ def chosen_period(choices: list[Choice]) -> Period:
     return Period(since, until, tuple((choice.name, choice.text) for choice in choices))
 
 
-def fitting_period(messages: QuerySet[Message]) -> Period:
+def fitting_period(times: Times) -> Period:
     """The shortest usual length that holds enough messages, ending today or where an older history ends."""
     today = timezone.localdate()
-    written = messages.filter(created_at__lte=end_of(today)).order_by("-created_at")
-    days = [local_day(moment) for moment in written.values_list("created_at", flat=True)[:ENOUGH_MESSAGES] if moment]
-    undated = messages.filter(created_at=None).count()
-    if len(days) < ENOUGH_MESSAGES or (undated and undated > written.count()):
+    written = times[(times != UNDATED) & (times <= time_of(end_of(today)))]
+    if len(written) < max(ENOUGH_MESSAGES, int(np.count_nonzero(times == UNDATED))):
         return EVER
+    days = [local_day(moment_of(time)) for time in written[largest_first(written, ENOUGH_MESSAGES)]]
     last = next(day for day in [today, *days] if day - days[STRAY_MESSAGES] <= PAUSE)
     for preset in DEFAULT_PRESETS:
         if (last - days[-1]).days < PRESET_DAYS[preset]:
@@ -128,9 +128,30 @@ class Calendar:
     def starts(self) -> list[datetime]:
         return [period.since for period in self.periods if period.since]
 
+    def numbers(self, times: Times) -> Indices:
+        """Each time's step, from 1. Those without a date get 0."""
+        return step_numbers(self.starts, times)
+
+    def counts(self, times: Times) -> list[int]:
+        return list(np.bincount(self.numbers(times), minlength=len(self.periods) + 1)[1:].tolist())
+
     @property
     def steps(self) -> list[Step]:
         return [Step(name=str(p), since=p.parameters[0][1], until=p.parameters[1][1]) for p in self.periods]
+
+
+def step_numbers(starts: list[datetime], times: Times) -> Indices:
+    return np.searchsorted(np.array([*map(time_of, starts)], dtype=np.int64), times, side="right")
+
+
+def calendar_for(period: Period, times: Times) -> Calendar:
+    """An open end of the period is where its messages end."""
+    if period.since and period.until:
+        return calendar_of(period.since, period.until)
+    if not len(dated := times[times != UNDATED]):
+        return Calendar("day", [])
+    first, last = (local_day(moment_of(time)) for time in (dated.min(), dated.max()))
+    return calendar_of(period.since or start_of(first), period.until or end_of(last))
 
 
 def calendar_of(since: datetime, until: datetime) -> Calendar:

@@ -10,7 +10,8 @@ from core.spreadsheets import Cell
 from core.templatetags.voc import words
 from insights.charts import COLOURS
 from insights.explorer import Branch, Tree
-from insights.figures import Figures, Group, Measures, Rating, Tally
+from insights.figures import Figures, Measures, Rating
+from insights.tally import Group, Tally
 
 SHOWN_SCALES = 3  # The most used; choosing a source shows its own.
 OPEN_TOPICS = 10  # The largest topics show their sub-topics at once, and the others on their own page.
@@ -83,7 +84,7 @@ def branch_lines(tally: Tally, branch: Branch) -> list[Line]:
 
 
 def _rest(tally: Tally, group: Group | None) -> list[Line]:
-    return [Line("rest", tally.figures(group))] if group and len(group.now) else []
+    return [Line("rest", tally.figures(group))] if group and group.now.size else []
 
 
 def tree_table(tally: Tally, tree: Tree) -> Table:
@@ -96,13 +97,13 @@ def tree_table(tally: Tally, tree: Tree) -> Table:
 
 def _named_groups(tree: Tree) -> Iterator[tuple[list[Cell], Group]]:
     for branch in tree.branches:
-        topic = branch.topic.name if branch.topic else None
+        topic = branch.topic.title.name if branch.topic else None
         if branch.topic:
             yield [topic, None, None], branch.topic
         for group in [*branch.subtopics, branch.unplaced]:
-            yield [topic, group.name, group.id], group
+            yield [topic, group.title.name, group.title.id], group
     if tree.without_topic:
-        yield [tree.without_topic.name, None, None], tree.without_topic
+        yield [tree.without_topic.title.name, None, None], tree.without_topic
 
 
 def _cells(figures: Figures, scales: list[Rating]) -> list[Cell]:

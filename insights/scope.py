@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import TypedDict
 from urllib.parse import urlencode
 
-from django.db.models import QuerySet
-
-from assist.filters import Choice, MessageFilter, narrow
-from feedback.exclusions import counted
-from feedback.models import Message, Source
+from assist.filters import Choice, MessageFilter, narrow, visible_to
+from assist.ledger import Ledger
+from feedback.mirrors import UNDATED, moment_of
+from feedback.models import Source
 from insights.periods import (
     EVER,
     TIME_FILTERS,
@@ -20,6 +19,7 @@ from insights.periods import (
     fitting_period,
     period_before,
 )
+from learn.arrays import Mask
 
 PERMISSION = "topics.view_subtopic"
 PERIOD_FOLLOWS = ("source", "channel", "subtopic")  # Each can have a history of its own.
@@ -33,32 +33,30 @@ class Span(TypedDict):
 
 @dataclass(frozen=True)
 class Scope:
-    source: Source | None  # The only one that the reader may see.
+    ledger: Ledger
+    visible: Mask
     choices: list[Choice]  # Every filter but the period.
     period: Period
 
-    @property
-    def visible(self) -> QuerySet[Message]:
-        return _visible(self.source)
+    @cached_property
+    def at_any_time(self) -> Mask:
+        return narrow(self.ledger, self.visible, self.choices)
 
-    @property
-    def at_any_time(self) -> QuerySet[Message]:
-        return narrow(self.visible, self.choices)
+    @cached_property
+    def messages(self) -> Mask:
+        return self.at_any_time & self.period.within(self.ledger)
 
-    @property
-    def messages(self) -> QuerySet[Message]:
-        return self.period.within(self.at_any_time)
-
-    @property
-    def origin(self) -> QuerySet[Message]:
+    @cached_property
+    def origin(self) -> Mask:
         """All that the chosen source has, whatever it is about."""
-        return narrow(self.visible, [choice for choice in self.choices if choice.name == "source"])
+        return narrow(self.ledger, self.visible, [choice for choice in self.choices if choice.name == "source"])
 
     @cached_property
     def first_written(self) -> datetime | None:
         """When the data begins. Before that, no messages means that nothing is known."""
-        dated = self.origin.filter(created_at__isnull=False)
-        return dated.order_by("created_at").values_list("created_at", flat=True).first()
+        written = self.ledger.messages.written
+        dated = written[self.origin & (written != UNDATED)]
+        return moment_of(dated.min()) if len(dated) else None
 
     @cached_property
     def before(self) -> Period | None:
@@ -88,11 +86,11 @@ def scope_of(
     choices = [choice for choice in form.choices if choice.name not in TIME_FILTERS]
     if subtopic:
         choices.append(Choice("subtopic", str(subtopic), subtopic))
+    ledger = Ledger()
+    visible = ledger.counted & visible_to(ledger, source)
     if times := [choice for choice in form.choices if choice.name in TIME_FILTERS]:
-        return Scope(source, choices, chosen_period(times))
-    followed = [choice for choice in choices if choice.name in PERIOD_FOLLOWS]
-    return Scope(source, choices, EVER if ever else fitting_period(narrow(_visible(source), followed)))
-
-
-def _visible(source: Source | None) -> QuerySet[Message]:
-    return counted().filter(source=source) if source else counted()
+        return Scope(ledger, visible, choices, chosen_period(times))
+    if ever:
+        return Scope(ledger, visible, choices, EVER)
+    followed = narrow(ledger, visible, [choice for choice in choices if choice.name in PERIOD_FOLLOWS])
+    return Scope(ledger, visible, choices, fitting_period(ledger.messages.written[followed]))

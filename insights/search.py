@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 from django import forms
-from django.db.models import F, QuerySet
+from numpy.typing import NDArray
 
 from assist.filters import MessageFilter
-from core import bulk
-from feedback.models import Embedding, Message
-from feedback.vectors import active_encoder, encode, unpack
-from insights.cohorts import NO_IDS, Cohort, Ids, load_cohort
+from core.mirrors import Ids
+from feedback.mirrors import SIGNS, Times, code_of, signs_of
+from feedback.vectors import active_encoder, encode, load_vectors
 from insights.scope import Scope
+from learn.arrays import Indices, Vector, largest_first
 
 WORDS, MEANING = "words", "meaning"
 MAX_MATCHES = 200  # Every message is somewhat like every query, so a search by meaning has no natural end.
 MIN_SIMILARITY = 0.25  # Keeps a query about something that nobody wrote about from filling the list.
-MAX_COMPARED = 200_000  # The newest; each one's vector is read from the database.
+SHORTLIST = 5000  # So many whole vectors are read from the database. Their signs alone say which.
 
 
 class SearchForm(MessageFilter):
@@ -28,31 +28,37 @@ class SearchForm(MessageFilter):
 
 
 class Found(NamedTuple):
-    ids: Ids  # In the order in which they are listed.
-    cohort: Cohort | None = None  # Their dates, unless they were found by meaning.
-    not_compared: int = 0
+    ids: Ids
+    ranks: Times | Vector  # When each was written or, if they were found by meaning, how close it is.
+
+    def listed(self, start: int, stop: int) -> Ids:
+        return self.ids[largest_first(self.ranks, stop)[start:]]
 
 
 def find(scope: Scope, by: str) -> Found:
-    """By words, the newest first; by meaning, the closest first."""
+    """By words, the newest first and those without a date last; by meaning, the closest first."""
     text = " ".join(choice.text for choice in scope.choices if choice.name == "q")
     if by != MEANING or not text:
-        cohort = load_cohort(scope.messages)
-        return Found(cohort.newest_first(), cohort)
-    candidates = replace(scope, choices=[choice for choice in scope.choices if choice.name != "q"]).messages
-    if not_compared := max(0, candidates.count() - MAX_COMPARED):
-        candidates = candidates.order_by(F("created_at").desc(nulls_last=True), "-pk")[:MAX_COMPARED]
-    return Found(_closest(text, candidates), not_compared=not_compared)
+        messages = scope.ledger.messages
+        return Found(messages.id[scope.messages], messages.written[scope.messages])
+    return _closest(text, replace(scope, choices=[choice for choice in scope.choices if choice.name != "q"]))
 
 
-def _closest(text: str, candidates: QuerySet[Message]) -> Ids:
-    encoder = active_encoder()
+def _closest(text: str, scope: Scope) -> Found:
+    encoder, signs = active_encoder(), SIGNS.load()
     wanted = encode([text], encoder)[0]
-    stored = Embedding.objects.filter(encoder=encoder, message__in=candidates.values("pk"))
-    ids, scores = [NO_IDS], [np.empty(0, dtype=np.float32)]
-    for rows in bulk.chunks(stored.values_list("message", "vector").iterator()):
-        ids.append(np.array([pk for pk, _ in rows]))
-        scores.append(unpack((vector for _, vector in rows), len(rows)) @ wanted)
-    found, similarities = np.concatenate(ids), np.concatenate(scores)
-    best = np.lexsort((found, -similarities))[:MAX_MATCHES]
-    return np.asarray(found[best[similarities[best] >= MIN_SIMILARITY]])
+    rows = np.flatnonzero(scope.ledger.holds(scope.messages, signs.message) & (signs.encoder == code_of(encoder)))
+    ids, vectors = load_vectors(signs.message[shortlist(wanted, signs.bits, rows)].tolist(), encoder)
+    similarities = vectors.reshape(len(ids), len(wanted)) @ wanted
+    best = largest_first(similarities, min(MAX_MATCHES, int(np.count_nonzero(similarities >= MIN_SIMILARITY))))
+    return Found(np.array(ids, dtype=np.uint32)[best], similarities[best])
+
+
+def shortlist(wanted: Vector, bits: NDArray[np.uint64], rows: Indices) -> Indices:
+    """Those of the rows that agree most with the vector in their signs. Its larger half of numbers counts thrice."""
+    own, large = signs_of(np.stack([wanted, abs(wanted) - np.median(abs(wanted))]))
+    agreement = np.zeros(len(bits), dtype=np.int16)
+    for word in range(len(own)):
+        same = bits[:, word] ^ ~own[word]
+        agreement += np.bitwise_count(same) + 2 * np.bitwise_count(same & large[word])
+    return rows[largest_first(agreement[rows], SHORTLIST)]

@@ -1,29 +1,25 @@
 """One sub-topic: how it has gone, what to expect, what answers it and how well."""
 
-from collections import Counter
 from datetime import date, datetime, timedelta
 from typing import TypedDict
 
 import numpy as np
-from django.db.models import Count as Rows
-from django.db.models import Q
 from django.utils import timezone
 
-from assist.conditions import is_timed
+from assist.conditions import written_between
 from assist.filters import last_days, start_of
-from assist.models import ArticleLink, Suggestion
-from crawler.models import Article
-from insights.cohorts import Joined, Seconds, load_cohort, split
-from insights.figures import Count, Figures, Share, Tally, Timeframe, also, share_of
-from insights.periods import between, local_day
+from feedback.mirrors import UNKNOWN
+from insights.figures import Count, Figures, Share, Timeframe, also, share_of
+from insights.periods import between, local_day, step_numbers
 from insights.scope import Scope
+from insights.standings import Standing, standings
+from insights.tally import Tally
 from intents.models import TOPIC, TrainedModel
 from learn.counts import forecast
 from topics.models import SubTopic
 
 TYPICAL_MESSAGES = 3
 SHOWN_ARTICLES = 5
-LINKED_ARTICLES = 200  # Enough of the most used ids and addresses to find the top few articles among them.
 FORECAST_DAYS = 14
 MIN_HISTORY_DAYS = 14
 MAX_HISTORY_DAYS = 112  # All that the forecast reads.
@@ -83,8 +79,9 @@ class Profile(Timeframe):
 
 def profile_of(subtopic: SubTopic, tally: Tally) -> Profile:
     """The tally's scope is the sub-topic's messages."""
-    scope = tally.scope
-    typical = scope.visible.filter(memberships__subtopic=subtopic, memberships__typical=True).order_by("pk")
+    scope, members = tally.scope, tally.ledger.members
+    typical = members.message[members.typical & (members.subtopic == subtopic.pk)]
+    articles = standings(scope)
     solved, resolution = _service(scope)
     return Profile(
         id=subtopic.pk,
@@ -95,11 +92,11 @@ def profile_of(subtopic: SubTopic, tally: Tally) -> Profile:
         keywords=subtopic.keywords,
         **tally.timeframe,
         total=tally.figures(tally.everything(subtopic.name, subtopic.pk)),
-        typical=list(typical.values_list("pk", flat=True)[:TYPICAL_MESSAGES]),
+        typical=typical[tally.ledger.holds(scope.visible, typical)][:TYPICAL_MESSAGES].tolist(),
         events=_events(subtopic),
         outlook=_outlook(scope) if subtopic.status == SubTopic.Status.ACTIVE else None,
-        most_suggested=_most_suggested(scope),
-        most_used=_most_used(scope),
+        most_suggested=_most("suggested", [one for one in articles if one.listed], scope),
+        most_used=_most("used", articles, scope),
         solved=solved,
         resolution=resolution,
     )
@@ -120,12 +117,12 @@ def _outlook(scope: Scope) -> Outlook | None:
     today = timezone.localdate()
     yesterday = today - timedelta(days=1)
     length = min((today - local_day(scope.first_written)).days, MAX_HISTORY_DAYS) if scope.first_written else 0
-    lately = scope.origin.filter(created_at__range=last_days(MIN_HISTORY_DAYS, yesterday))
-    if length < MIN_HISTORY_DAYS or not lately.exists():
+    lately = scope.origin & written_between(scope.ledger, *last_days(MIN_HISTORY_DAYS, yesterday))
+    if length < MIN_HISTORY_DAYS or not lately.any():
         return None
     days = [today - timedelta(days=ago) for ago in range(length, 0, -1)]
-    cohort = load_cohort(scope.at_any_time.filter(created_at__range=last_days(length, yesterday)))
-    numbers = np.searchsorted([start_of(day).timestamp() for day in days], cohort.times, side="right")
+    history = scope.at_any_time & written_between(scope.ledger, *last_days(length, yesterday))
+    numbers = step_numbers([start_of(day) for day in days], scope.ledger.messages.written[history])
     counts = np.bincount(numbers, minlength=length + 1)[1:]
     ahead = forecast(counts, FORECAST_DAYS)
     past = [
@@ -142,44 +139,19 @@ def _outlook(scope: Scope) -> Outlook | None:
 
 
 def _service(scope: Scope) -> tuple[Share | None, Resolution | None]:
-    found = scope.messages.aggregate(known=Rows("solved"), yes=Rows("pk", filter=Q(solved=True)))
-    solved = share_of(found["yes"], found["known"], scope.query() + also("solved", "true"))
-    timed = scope.messages.filter(is_timed(True))
-    seconds = split(timed.aggregate(all=Joined(Seconds("resolved_at") - Seconds("created_at")))["all"])
-    if not len(seconds):
+    rows = np.flatnonzero(scope.messages)
+    states, hours = scope.ledger.messages.solved[rows], scope.ledger.messages.hours_to_resolve[rows]
+    solved = share_of(int((states == 1).sum()), int((states != UNKNOWN).sum()), scope.query() + also("solved", "true"))
+    if not len(hours := hours[~np.isnan(hours)]):
         return solved, None
-    hours = round(float(np.median(seconds)) / 3600, 2)
-    return solved, Resolution(count=len(seconds), query=scope.query() + also("resolved", "true"), median_hours=hours)
+    median = round(float(np.median(hours)), 2)
+    return solved, Resolution(count=len(hours), query=scope.query() + also("resolved", "true"), median_hours=median)
 
 
-def _most_suggested(scope: Scope) -> list[ArticleCount]:
-    first = Suggestion.objects.filter(rank=0, message__in=scope.messages.values("pk"), article__listed=True)
-    counts = first.values_list("article__key").annotate(count=Rows("pk")).order_by("-count", "article__key")
-    return _articles(list(counts[:SHOWN_ARTICLES]), scope, "suggested")
-
-
-def _most_used(scope: Scope) -> list[ArticleCount]:
-    """A link names its article by id or by address, and a message can have both."""
-    links = ArticleLink.objects.filter(helpful=True, message__in=scope.messages.values("pk"))
-    by_name = links.values_list("article").annotate(count=Rows("pk"), ids=Joined("message")).order_by("-count")
-    linked = {name: set(split(ids).tolist()) for name, _, ids in by_name[:LINKED_ARTICLES]}
-    named = Article.objects.filter(Q(key__in=linked) | Q(url__in=linked)).order_by("key")
-    counts = Counter(
-        {key: len(linked.get(key, set()) | linked.get(url, set())) for key, url in named.values_list("key", "url")}
-    )
-    return _articles(counts.most_common(SHOWN_ARTICLES), scope, "used")
-
-
-def _articles(counts: list[tuple[str, int]], scope: Scope, filter_name: str) -> list[ArticleCount]:
-    articles = Article.objects.only("key", "title", "url").in_bulk([key for key, _ in counts], field_name="key")
+def _most(how: str, articles: list[Standing], scope: Scope) -> list[ArticleCount]:
+    """`how` is a count of a standing, and the filter that lists its messages."""
+    counted = sorted((-count, one.key, one) for one in articles if (count := getattr(one, how)))
     return [
-        ArticleCount(
-            article_id=key,
-            title=articles[key].title,
-            url=articles[key].url,
-            count=count,
-            query=scope.query() + also(filter_name, key),
-        )
-        for key, count in counts
-        if key in articles
+        ArticleCount(article_id=key, title=one.title, url=one.url, count=-count, query=scope.query() + also(how, key))
+        for count, key, one in counted[:SHOWN_ARTICLES]
     ]

@@ -6,7 +6,6 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
-from assist.conditions import words_of
 from assist.export import results_table
 from assist.filters import MessageFilter
 from assist.results import Result, results_of
@@ -14,20 +13,22 @@ from core.errors import Refusal
 from core.pages import needs, render_page
 from core.templatetags.voc import words
 from feedback.models import Message
+from feedback.searching import words_of
 from insights.charts import COLOURS, Series, columns, outlook_chart
-from insights.cohorts import Cohort
 from insights.downloads import download
 from insights.excerpts import excerpt
 from insights.explorer import Tree, tree_of
-from insights.figures import Figures, Tally, calendar_for, step_numbers, trend_of
+from insights.figures import Figures
 from insights.filter_bar import filter_bar
-from insights.gaps import content_gaps, standings
+from insights.gaps import content_gaps
 from insights.overview import overview_of
-from insights.periods import Parameters
+from insights.periods import Parameters, calendar_for
 from insights.rankings import Line, branch_lines, main_scales, ranking_of, ratings_on, tree_lines, tree_table
 from insights.scope import PERMISSION, Scope, as_query, scope_of
-from insights.search import MAX_COMPARED, MEANING, SearchForm, find
+from insights.search import MEANING, SearchForm, find
+from insights.standings import standings
 from insights.subtopic import profile_of
+from insights.tally import Tally
 from intents.models import TOPIC, Label
 from topics.models import SubTopic
 
@@ -88,7 +89,7 @@ def explorer(request: HttpRequest, form: MessageFilter, pk: int | None = None) -
     tally = Tally(scope_of(form))
     tree = tree_of(tally)
     if topic:
-        tree = Tree([branch for branch in tree.branches if branch.topic and branch.topic.id == pk], None, [])
+        tree = Tree([branch for branch in tree.branches if branch.topic and branch.topic.title.id == pk], None, [])
     if "export" in request.GET:
         return download(request, tree_table(tally, tree), "topics")
 
@@ -144,7 +145,7 @@ def messages(request: HttpRequest, form: SearchForm) -> HttpResponseBase:
     scope, by, text = scope_of(form, ever=True), form.cleaned_data["by"], form.cleaned_data["q"]
     found = find(scope, by)
     if "export" in request.GET:
-        return download(request, results_table(map(int, found.ids)), "messages")
+        return download(request, results_table(map(int, found.listed(0, len(found.ids)))), "messages")
 
     by_meaning = by == MEANING and bool(text)
     page = Paginator(range(len(found.ids)), MESSAGES_PER_PAGE).get_page(form.cleaned_data["page"])
@@ -158,16 +159,17 @@ def messages(request: HttpRequest, form: SearchForm) -> HttpResponseBase:
         text=text,
         by_meaning=by_meaning,
         page=page,
-        rows=_listed([int(found.ids[place]) for place in page], words_of(text) if not by_meaning else []),
-        chart=_volume(scope, found.cohort) if found.cohort else "",
-        compared=MAX_COMPARED if found.not_compared else None,
+        rows=_listed(
+            found.listed(page.start_index() - 1, page.end_index()).tolist(), words_of(text) if not by_meaning else []
+        ),
+        chart="" if by_meaning or not len(found.ids) else _volume(scope),
     )
 
 
 @filtered(MessageFilter)
 def gaps(request: HttpRequest, form: MessageFilter) -> HttpResponse:
     scope = scope_of(form, ever=True)
-    articles = standings(scope.messages)
+    articles = [one for one in standings(scope) if one.listed]
     rejected = sorted((one for one in articles if one.rejected), key=lambda one: one.used - one.rejected)
     unused = sorted((one for one in articles if not one.used), key=lambda one: one.suggested)
     return _render(
@@ -176,7 +178,7 @@ def gaps(request: HttpRequest, form: MessageFilter) -> HttpResponse:
         form,
         scope,
         title="Content gaps",
-        gaps=content_gaps(scope.messages),
+        gaps=content_gaps(scope),
         has_library=bool(articles),
         rejected=rejected[:LISTED_ARTICLES],
         unused=unused[:LISTED_ARTICLES],
@@ -211,10 +213,10 @@ def _stacked(tally: Tally, groups: list[Figures]) -> dict[str, Any]:
     }
 
 
-def _volume(scope: Scope, cohort: Cohort) -> str:
-    calendar = calendar_for(scope.period, cohort)
-    counts = trend_of(calendar, step_numbers(calendar, cohort))
-    return columns(calendar, [Series("Messages", counts, scope.query())])
+def _volume(scope: Scope) -> str:
+    times = scope.ledger.messages.written[scope.messages]
+    calendar = calendar_for(scope.period, times)
+    return columns(calendar, [Series("Messages", calendar.counts(times), scope.query())])
 
 
 def _rating_tiles(total: Figures) -> list[tuple[Any, Any]]:

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from django.db.models import Count, Q
+import numpy as np
 
+from feedback.mirrors import MESSAGES, STATUSES
 from feedback.models import Message
-from intents.models import Label, LabelSet, Tag
+from intents.mirrors import TAGS
+from intents.models import Label, LabelSet
 from intents.queue import needs_answers
 from intents.verdicts import counting
 
@@ -24,11 +26,10 @@ class Progress(NamedTuple):
 
 def label_counts(label_set: LabelSet) -> list[LabelCount]:
     """The most used first."""
-    labels = list(label_set.labels.all())
-    tags = Tag.objects.filter(label__in=labels).values_list("label")
-    rows = tags.annotate(all=Count("pk"), by_people=Count("pk", filter=Q(by_person=True)))
-    counts = {label: (by_people, total - by_people) for label, total, by_people in rows}
-    found = [LabelCount(label, *counts.get(label.pk, (0, 0))) for label in labels]
+    labels, tags = list(label_set.labels.all()), TAGS.load()
+    size = max((label.pk for label in labels), default=0) + 1
+    totals, by_people = (np.bincount(ids, minlength=size).tolist() for ids in (tags.label, tags.label[tags.by_person]))
+    found = [LabelCount(label, by_people[label.pk], totals[label.pk] - by_people[label.pk]) for label in labels]
     return sorted(found, key=lambda count: -(count.by_people + count.by_model))
 
 
@@ -36,4 +37,5 @@ def progress_of(label_set: LabelSet) -> Progress:
     finished = Message.objects.filter(status=Message.Status.DONE)
     started = finished.filter(pk__in=counting(label_set.annotations.all()).values("message"))
     waiting = started.filter(needs_answers(label_set)).count() if label_set.required_annotators > 1 else 0
-    return Progress(finished.count(), started.count() - waiting, waiting)
+    done = int(np.count_nonzero(MESSAGES.load().status == STATUSES[Message.Status.DONE]))
+    return Progress(done, started.count() - waiting, waiting)

@@ -34,7 +34,7 @@ from voc_site.secret_key import replace_secret_key
 
 FORMAT = 1
 MANIFEST = "voc-backup.json"
-LEFT_OUT = {"django_session"}  # Whoever was logged in logs in again.
+LEFT_OUT = {"django_session", "core_block", "core_touch"}  # People log in again, and mirrors are made again.
 LARGE_ROWS = {"intents_trainedmodel", "feedback_uploadpart"}  # These go one at a time.
 
 
@@ -85,7 +85,7 @@ def restore(path: Path) -> Summary:
     if manifest["key"] and settings.SECRET_KEY_IS_GENERATED:
         replace_secret_key(settings.DATA_DIR, manifest["key"])
     ContentType.objects.clear_cache()
-    set_up()
+    set_up(afresh=True)
     audit.record(audit.Action.RESTORE, f"From {path.name}, made at {manifest['made_at']}", by=audit.COMMAND_LINE)
     return {"made_at": manifest["made_at"], "messages": Message.objects.count(), "connections_paused": paused}
 

@@ -20,12 +20,13 @@ SCHEMA = "schema"
 POSTGRES_LOCK = 0x766F63  # Any number that other applications on the database do not use.
 
 
-def set_up() -> None:
+def set_up(*, afresh: bool = False) -> None:
     settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
     (settings.DATA_DIR / "broker").mkdir(exist_ok=True)
     schema = sorted(map(list, MigrationLoader(None).graph.leaf_nodes()))
     with _one_process_at_a_time():
-        if State._meta.db_table not in connection.introspection.table_names() or state.get(SCHEMA) != schema:
+        is_new = State._meta.db_table not in connection.introspection.table_names()
+        if afresh or is_new or state.get(SCHEMA) != schema:
             call_command("migrate", verbosity=0, skip_checks=True)
             create_defaults()
             state.put(SCHEMA, schema)

@@ -1,14 +1,16 @@
 """After an erasure: drop the models that may have learned from the messages, and the words that describe them."""
 
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
+from assist.ledger import save_mirrors
 from assist.suggestions import learn_links
 from core import bulk, jobs, state
 from core.errors import Refusal
 from core.jobs import Summary, Work
 from feedback.erasure import erase_expired
 from feedback.models import Forgetting, Message
+from feedback.searching import with_words
 from intents.labels import find_label_set
 from intents.material import syllabus_of
 from intents.models import LabelSet, TrainedModel
@@ -44,6 +46,7 @@ def forget() -> Summary:
     retrained = sum(jobs.run_now("train", unlearn, name, scheduled=True)["retrained"] for name in names)
     jobs.run_now("learn_links", learn_links)
     jobs.run_now("cluster", _describe_afresh)
+    save_mirrors()
     bulk.delete(Forgetting.objects.filter(pk__in=[request.pk for request in requests]))
     if connection.vendor == "sqlite":  # Its log still holds the pages as they were.
         connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -76,7 +79,7 @@ def _describe_afresh() -> Summary:
 
 
 def _saying(name: str) -> QuerySet[Message]:
-    return Message.objects.filter(*(Q(cleaned__icontains=word) for word in name.replace(" / ", " ").split()))
+    return Message.objects.filter(with_words(name.replace(" / ", " ").replace('"', " ")))
 
 
 def retain() -> Summary:

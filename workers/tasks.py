@@ -1,6 +1,7 @@
 """Celery's entry points. Each imports its work when it runs, so that beat and idle workers stay small."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable
 
@@ -15,6 +16,8 @@ from feedback import queue
 logger = logging.getLogger(__name__)
 
 TURN_SECONDS = 5  # Then the sweep, which shares the queue, gets its turn.
+
+_saving = threading.Lock()
 
 
 def task(function: Callable[[], None]) -> Callable[[], None]:
@@ -60,6 +63,17 @@ def poll_connections() -> None:
     from crm.polling import poll
 
     poll()
+
+
+@task
+def save_mirrors() -> None:
+    from assist import ledger
+
+    if _saving.acquire(blocking=False):  # After an upgrade it takes a while, and must leave the outbox its threads.
+        try:
+            ledger.save_mirrors()
+        finally:
+            _saving.release()
 
 
 @task

@@ -9,12 +9,14 @@ QUEUES = {
     "sweep": "messages",
     "deliver": "outbox",
     "poll_connections": "outbox",
+    "save_mirrors": "outbox",
     "run_jobs": "jobs",
     "keep_up": "jobs",
     "nightly": "jobs",
 }
 SCHEDULE = {
     "sweep": 5.0,
+    "save_mirrors": 15.0,
     "poll_connections": 120.0,
     "keep_up": 300.0,
     "nightly": crontab(hour=3, minute=0),

@@ -57,7 +57,7 @@ def fill():
     charged = add(18, 3, "seeking_help", "negative", within=twice, solved=True, resolved_at=resolved, rating=2)
     add(6, 29, "pricing_query", "neutral", "delivery", within=twice, solved=False, fields={"plan": "Team"})
     add(4, 0, "buying_intent", "neutral", within=late, channel="chat", confident=False)
-    add(3, 2, "feedback", "positive", within=noise, channel="NPS", rating=10, source="survey")
+    add(3, 2, "feedback", "positive", within=noise, channel="nps", rating=10, source="survey")
     add(2, 2, "feedback", "negative", "billing & tax", channel="nps", rating=3, source="survey")
     add(2, 1, status="skipped", reason=FOREIGN)
     add(5, 1, "other", within=twice, status="skipped", reason=EXCLUDED)

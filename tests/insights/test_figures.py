@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from assist.filters import MessageFilter
 from feedback.models import Source
 from insights.explorer import exploration_of
-from insights.figures import Tally
 from insights.movers import growth_score, needed_score
 from insights.overview import overview_of
 from insights.periods import MAX_STEPS, calendar_of
 from insights.scope import scope_of
 from insights.subtopic import profile_of
+from insights.tally import Tally
 from intents.models import Label
 from tests.insights.company import add, days_ago, fill, subtopic
 
@@ -66,7 +66,7 @@ def test_ratings_are_averaged_only_within_a_scale(voc):
     add(2, 1, source="thumbs", rating=1)
     add(1, 1, source="marks", rating=80)
     for rating in (10, 9, 8, 7, 6):
-        add(1, 1, source="store", channel="NPS", rating=rating)
+        add(1, 1, source="store", channel="nps", rating=rating)
 
     ratings = {rating["name"]: rating["value"] for rating in overview()["total"]["ratings"]}
 

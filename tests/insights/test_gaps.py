@@ -1,5 +1,3 @@
-from feedback.exclusions import counted
-from insights.gaps import content_gaps
 from tests.helpers import BILLING, add_articles, receive, run
 
 GIFT_CARDS = [
@@ -18,17 +16,17 @@ def test_what_no_article_answers_is_the_top_gap_until_one_is_written(login):
     add_articles()
     receive(*GIFT_CARDS, *(text for text in BILLING if "twice" in text))
     run("cluster")
-    gap = content_gaps(counted())[0]
+    analyst = login("analyst")
+    gap = analyst.get("/gaps/").context["gaps"][0]
     assert "gift" in gap.subtopic.keywords
     assert all(question.text in GIFT_CARDS for question in gap.questions)
 
-    analyst = login("analyst")
     assert f"{len(gap.unanswered_ids)} unanswered" in analyst.get("/gaps/").content.decode()
     listed = analyst.get("/messages/", {"subtopic": gap.subtopic.pk, "unanswered": "true"}).context["rows"]
     assert {message.pk for message, _ in listed} == set(gap.unanswered_ids)
 
     add_articles([("gifts", "Gift vouchers", "Redeem a gift voucher, check its balance, send one or use two at once.")])
-    assert gap.subtopic not in [gap.subtopic for gap in content_gaps(counted())]
+    assert gap.subtopic not in [gap.subtopic for gap in analyst.get("/gaps/").context["gaps"]]
 
 
 def test_rejected_and_unused_articles_are_listed(login):
@@ -38,5 +36,5 @@ def test_rejected_and_unused_articles_are_listed(login):
     login("agent").post(second.get_absolute_url(), {"not_helpful": "late-parcel"})
 
     page = login("analyst").get("/gaps/").context
-    assert [(one.article.key, one.suggested, one.rejected) for one in page["rejected"]] == [("late-parcel", 1, 1)]
-    assert {one.article.key for one in page["unused"]} == {"late-parcel", "password", "hours"}
+    assert [(one.key, one.suggested, one.rejected) for one in page["rejected"]] == [("late-parcel", 1, 1)]
+    assert {one.key for one in page["unused"]} == {"late-parcel", "password", "hours"}

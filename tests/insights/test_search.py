@@ -37,14 +37,14 @@ def test_meaning_keeps_to_the_filters(find):
     assert find(q="shipment never came", by="meaning", source="nowhere") == []
 
 
-def test_past_its_limit_meaning_compares_the_newest_and_says_so(find, monkeypatch):
-    monkeypatch.setattr(search, "MAX_COMPARED", 4)
-    receive(*DELIVERY)
+def test_among_many_messages_their_signs_pick_those_that_are_compared(find, monkeypatch):
+    receive(*DELIVERY, *BILLING)
+    closest = find(q="my parcel is late", by="meaning")[:2]
+    monkeypatch.setattr(search, "SHORTLIST", 4)
 
-    response = find.client.get("/messages/?q=late+parcel&by=meaning")
+    found = find(q="my parcel is late", by="meaning")
 
-    assert {message.text for message, _ in response.context["rows"]} == set(DELIVERY[-4:])
-    assert "Only the newest" in response.text
+    assert (len(found), found[:2]) == (4, closest)
 
 
 def test_words_must_all_occur_in_any_case_and_are_no_pattern(find):

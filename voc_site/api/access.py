@@ -3,14 +3,13 @@
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
-from django.db.models import QuerySet
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from feedback.models import Message, Source
+from feedback.models import Source
 from feedback.sources import source_of
 
 
@@ -42,7 +41,6 @@ class SourceOrReader(BasePermission):
         return isinstance(request.auth, Source) or request.user.has_perm("feedback.view_message")
 
 
-def visible_messages(request: Request) -> QuerySet[Message]:
-    """A source's token sees that source only."""
-    messages = Message.objects.select_related("source").defer("cleaned")
-    return messages.filter(source=request.auth) if isinstance(request.auth, Source) else messages
+def token_source(request: Request) -> Source | None:
+    """The only source that the caller may see, unless it is a person."""
+    return request.auth if isinstance(request.auth, Source) else None

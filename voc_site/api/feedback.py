@@ -7,15 +7,17 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from assist.filters import MAX_ID, MessageFilter
+from assist.export import with_results
+from assist.filters import MAX_ID, MessageFilter, narrow, visible_to
 from assist.intake import record_feedback
+from assist.ledger import Ledger
 from assist.results import analyze, results_of
 from feedback.incoming import Incoming
-from feedback.models import Source
+from feedback.models import Message, Source
 from intents.labels import ensure_label_set
 from intents.models import LabelSet
 from voc_site.api import schema
-from voc_site.api.access import visible_messages
+from voc_site.api.access import token_source
 from voc_site.api.parsing import MAX_ITEMS, BadItem, is_list, validated_items
 from voc_site.api.serializers import FeedbackSerializer, TextSerializer, as_incoming
 
@@ -37,18 +39,18 @@ class FeedbackList(APIView):
         if not query.is_valid():
             raise ValidationError(dict(query.errors))
         limit = query.cleaned_data["limit"] or PAGE_SIZE
-        chosen = query.apply(visible_messages(request)).filter(pk__gt=query.cleaned_data["after"] or 0)
-        messages = list(chosen.order_by("pk")[: limit + 1])
+        ledger = Ledger()
+        later = visible_to(ledger, token_source(request)) & (ledger.messages.id > (query.cleaned_data["after"] or 0))
+        ids = ledger.messages.id[narrow(ledger, later, query.choices)][: limit + 1].tolist()
         following = None
-        if len(messages) > limit:
-            following = replace_query_param(request.build_absolute_uri(), "after", messages[limit - 1].pk)
-        return Response({"next": following, "results": results_of(messages[:limit])})
+        if len(ids) > limit:
+            following = replace_query_param(request.build_absolute_uri(), "after", ids[limit - 1])
+        return Response({"next": following, "results": [result for _, result in with_results(ids[:limit])]})
 
     @extend_schema(request=FeedbackSerializer, responses={202: schema.one_or_list(schema.RECEIPT)})
     def post(self, request: Request) -> Response:
         """Store one message, or a list of up to 1,000. The answer comes once they are committed."""
-        source = request.auth
-        if not isinstance(source, Source):
+        if not (source := token_source(request)):
             raise PermissionDenied("Sending feedback needs a source's token.")
         items = [as_incoming(item) for item in validated_items(request, FeedbackSerializer())]
         label_set = _label_set_for(source, items)
@@ -74,7 +76,8 @@ class FeedbackDetail(APIView):
     @extend_schema(responses={200: schema.RESULT})
     def get(self, request: Request, id: int) -> Response:
         """One message's result."""
-        if message := visible_messages(request).filter(pk=id).first():
+        message = Message.objects.select_related("source").defer("cleaned").filter(pk=id).first()
+        if message and token_source(request) in (None, message.source):
             return Response(results_of([message])[0])
         raise NotFound("There is no such message.")
 

@@ -17,12 +17,13 @@ from assist.filters import MessageFilter
 from assist.results import Result
 from feedback.models import Source
 from insights.explorer import Exploration, exploration_of
-from insights.figures import Tally
 from insights.overview import Overview, overview_of
 from insights.scope import PERMISSION, scope_of
 from insights.search import SearchForm, find
 from insights.subtopic import Profile, profile_of
+from insights.tally import Tally
 from topics.models import SubTopic
+from voc_site.api.access import token_source
 from voc_site.api.feedback import PAGE_SIZE
 from voc_site.api.schema import parameters_of
 
@@ -31,7 +32,6 @@ Form = TypeVar("Form", bound=MessageFilter)
 
 class Matches(TypedDict):
     count: int
-    not_compared: int
     next: str | None
     results: list[Result]
 
@@ -46,8 +46,7 @@ class InsightView(APIView):
 
     @property
     def source(self) -> Source | None:
-        """A source's token sees that source only."""
-        return self.request.auth if isinstance(self.request.auth, Source) else None
+        return token_source(self.request)
 
     def filters(self, form_class: type[Form]) -> Form:
         form = form_class(self.request.query_params)
@@ -94,11 +93,10 @@ class MessagesView(InsightView):
         form = self.filters(SearchForm)
         found = find(scope_of(form, self.source, ever=True), form.cleaned_data["by"])
         page = form.cleaned_data["page"] or 1
-        ids = found.ids[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].tolist()
+        ids = found.listed((page - 1) * PAGE_SIZE, page * PAGE_SIZE).tolist()
         has_more = page * PAGE_SIZE < len(found.ids)
         matches = Matches(
             count=len(found.ids),
-            not_compared=found.not_compared,
             next=replace_query_param(request.build_absolute_uri(), "page", page + 1) if has_more else None,
             results=[result for _, result in with_results(ids)],
         )

@@ -38,6 +38,7 @@ class Command(BaseCommand):
 
     requires_system_checks = []
     suppressed_base_arguments = DJANGO_OPTIONS
+    writes_messages = False  # Or their results.
 
     def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **options)
@@ -49,6 +50,8 @@ class Command(BaseCommand):
         try:
             with progress.watching(bars.show):
                 summary = self.run(**options)
+                if self.writes_messages:
+                    _save_mirrors()
         except (Refusal, OSError, OperationalError):
             raise  # `cli.main` has a sentence for each.
         except Exception as error:
@@ -65,6 +68,13 @@ class Command(BaseCommand):
 
     def describe(self, summary: Summary) -> str:
         return "\n".join(f"{name.replace('_', ' ').capitalize()}: {_plain(value)}" for name, value in summary.items())
+
+
+def _save_mirrors() -> None:
+    """No worker may be running, and the first page would have to read all that has changed."""
+    from assist.ledger import save_mirrors
+
+    save_mirrors()
 
 
 def _plain(value: Any) -> str:

@@ -9,6 +9,7 @@ from voc_site.management import base
 
 class Command(base.Command):
     help = "Fill the issue library from a file with id, subject, text and article_url columns."
+    writes_messages = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)

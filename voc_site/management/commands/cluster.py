@@ -8,6 +8,7 @@ from voc_site.management import base
 
 class Command(base.Command):
     help = "Find the sub-topics of every main topic now."
+    writes_messages = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--preset", choices=["default", "paper"], default="default")

@@ -9,6 +9,7 @@ from voc_site.management import base
 
 class Command(base.Command):
     help = "Fill the issue library from a help site, which is then crawled again every night."
+    writes_messages = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("url", metavar="URL")

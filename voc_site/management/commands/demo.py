@@ -8,6 +8,7 @@ from voc_site.management import base
 
 class Command(base.Command):
     help = "Load the sample company: fictitious, model-written messages and a help site."
+    writes_messages = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

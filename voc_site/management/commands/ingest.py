@@ -8,6 +8,7 @@ from voc_site.management import base
 
 class Command(base.Command):
     help = "Store and process the feedback in a CSV, TSV, xlsx, JSON or JSON Lines file. It trains no classifier."
+    writes_messages = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)

@@ -8,6 +8,7 @@ from voc_site.management import base
 
 class Command(base.Command):
     help = "Fill a new install from a backup. Write-back to CRMs starts paused."
+    writes_messages = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)

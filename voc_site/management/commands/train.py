@@ -9,6 +9,7 @@ from voc_site.management import base, model_options
 
 class Command(base.Command):
     help = "Train a label set's model, evaluate it, put it to use and update the stored predictions."
+    writes_messages = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("set", metavar="SET")

@@ -1,0 +1,25 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+
+class AssistConfig(AppConfig):
+    name = "assist"
+
+    def ready(self) -> None:
+        # SQLite alters a table by making it anew, which loses its triggers or trips over them.
+        pre_migrate.connect(stop_mirroring, self)
+        post_migrate.connect(start_mirroring, self)
+
+
+def stop_mirroring(**_: object) -> None:
+    from assist.ledger import MIRRORS
+    from core.triggers import unwatch
+
+    unwatch(MIRRORS)
+
+
+def start_mirroring(**_: object) -> None:
+    from assist.ledger import MIRRORS
+    from core.triggers import watch
+
+    watch(MIRRORS)

@@ -1,0 +1,39 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    dependencies = [
+        ('feedback', '0001_initial'),
+    ]
+
+    operations = [
+        migrations.RemoveIndex(
+            model_name='message',
+            name='messages_by_time',
+        ),
+        migrations.RemoveIndex(
+            model_name='message',
+            name='messages_by_source',
+        ),
+        migrations.AddIndex(
+            model_name='message',
+            index=models.Index(fields=['created_at'], name='messages_by_time'),
+        ),
+        migrations.AddIndex(
+            model_name='message',
+            index=models.Index(fields=['channel'], name='messages_by_channel'),
+        ),
+        migrations.AddIndex(
+            model_name='message',
+            index=models.Index(fields=['external_id'], name='messages_by_external_id'),
+        ),
+        migrations.AddIndex(
+            model_name='message',
+            index=models.Index(fields=['customer'], name='messages_by_customer'),
+        ),
+        migrations.AddIndex(
+            model_name='message',
+            index=models.Index(condition=models.Q(('cleaned', '')), fields=['id'], name='unread_messages'),
+        ),
+    ]
