@@ -9,12 +9,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
+import psutil
 
 MANAGE = Path(__file__).parent.parent / "manage.py"
 T = TypeVar("T")
@@ -22,13 +23,29 @@ T = TypeVar("T")
 
 @dataclass
 class Server:
-    url: str
+    port: int
     password: str | None
     process: subprocess.Popen[bytes]
     log: Path
 
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
     def client(self, token: str) -> httpx.Client:
         return httpx.Client(base_url=f"{self.url}/api/v1/", headers={"Authorization": f"Bearer {token}"}, timeout=60)
+
+    def family(self) -> list[psutil.Process]:
+        parent = psutil.Process(self.process.pid)
+        return [parent, *parent.children(recursive=True)]
+
+    def is_idle(self) -> bool:
+        """For two seconds, it uses less than a tenth of a core."""
+        with suppress(psutil.NoSuchProcess):
+            before = {process: sum(process.cpu_times()[:2]) for process in self.family()}
+            time.sleep(2)
+            return sum(sum(process.cpu_times()[:2]) - before.get(process, 0) for process in self.family()) < 0.2
+        return False
 
 
 class Install:
@@ -62,6 +79,16 @@ class Install:
         return [json.loads(line) for line in self.run(*arguments).splitlines()]
 
     @contextmanager
+    def running(self, *arguments: object) -> Iterator[subprocess.Popen[bytes]]:
+        """A command in the background, until the block ends."""
+        command, quiet = [sys.executable, str(MANAGE), *map(str, arguments)], subprocess.DEVNULL
+        with subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=quiet, stderr=quiet) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+    @contextmanager
     def serve(self) -> Iterator[Server]:
         port, log = free_port(), self.folder / "serve.log"
         command = [sys.executable, str(MANAGE), "serve", "--port", str(port)]
@@ -72,7 +99,7 @@ class Install:
             if process.poll() is not None:
                 raise RuntimeError(log.read_text())
             password = re.search(r"Password: (\S+)", log.read_text())
-            yield Server(f"http://127.0.0.1:{port}", password[1] if password else None, process, log)
+            yield Server(port, password[1] if password else None, process, log)
         finally:
             process.terminate()
             process.wait()

@@ -20,6 +20,7 @@ from assist.apps import start_mirroring, stop_mirroring
 from assist.ledger import save_mirrors
 from assist.models import ArticleLink, Suggestion
 from core import bulk
+from core.models import Job
 from crawler.models import Article
 from feedback.models import Message, Source
 from feedback.vectors import active_encoder, encode, insert_vectors, pack
@@ -65,6 +66,12 @@ def fill(count: int) -> None:
                 _label(ids, parts, subtopics, random)
                 _suggest(ids, articles, random)
     save_mirrors()
+    # As if just cancelled, so that the schedule leaves these to the benchmark.
+    for kind, target in [
+        ("cluster", ""),
+        *(("train", name) for name in LabelSet.objects.values_list("name", flat=True)),
+    ]:
+        Job.objects.create(kind=kind, target=target, status=Job.Status.CANCELLED, finished_at=timezone.now())
 
 
 @contextmanager

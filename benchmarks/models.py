@@ -23,7 +23,7 @@ from learn.classifier.curriculum import Curriculum
 from learn.classifier.evaluation import accuracy_at
 from learn.classifier.examples import indicators
 from learn.encoder import DEFAULT_MODEL, find_device
-from learn.models import KINDS, Choice
+from learn.models.choice import KINDS, Choice
 from learn.models.training import Setting, train
 
 Figures = dict[str, Any]

@@ -7,7 +7,6 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,10 +17,9 @@ from functools import partial
 from pathlib import Path
 
 import httpx
-import psutil
 
 from benchmarks.common import print_header, print_row, seconds, write_rows
-from benchmarks.installs import MANAGE, Install, wait_for
+from benchmarks.installs import Install, wait_for
 from benchmarks.services import own_services
 
 Figures = Iterator[tuple[str, object]]
@@ -85,21 +83,24 @@ def pages(install: Install, count: int) -> Figures:
             hand[:] = [item["id"] for item in browser.post("/annotate/1/step/", data=form).json()["messages"]]
 
         arrive()
+        yield "The regular check after a start, s", round(seconds(partial(wait_for, server.is_idle, seconds=600)))
         yield "The first `/overview/` after a start, ms", round(1000 * seconds(partial(get, "/overview/")))
         for path in PATHS:
             yield f"`{path}`, ms", median_ms(partial(get, path))
         yield "`/overview/` just after a message arrived, ms", median_ms(partial(get, "/overview/"), before=arrive)
         yield "`POST feedback/`, ms", median_ms(post)
         yield "`POST analyze/`, ms", median_ms(partial(api.post, "analyze/", json={"text": "Where is my order?"}))
-        family = [(parent := psutil.Process(server.process.pid)), *parent.children(recursive=True)]
-        yield "`serve`, idle after all these, PSS in MB", sum(one.memory_full_info().pss for one in family) // 10**6
+        wait_for(server.is_idle)
+        yield (
+            "`serve`, idle after all these, PSS in MB",
+            sum(p.memory_full_info().pss for p in server.family()) // 10**6,
+        )
         yield "The annotation queue's next item, ms", median_ms(annotate)
 
 
 def command(install: Install, *arguments: object) -> str:
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    words = [sys.executable, str(MANAGE), *map(str, arguments)]
-    with subprocess.Popen(words, cwd=install.folder, env=install.environment, stdout=quiet, stderr=quiet) as process:
+    start = time.perf_counter()
+    with install.running(*arguments) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{arguments} failed.")

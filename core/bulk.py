@@ -1,11 +1,13 @@
 """Reading and writing many rows, where building a model instance for each would cost more than the query."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, TypeVar
 
-from django.db import connection
-from django.db.models import Model, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import DateField, Field, JSONField, Model, QuerySet
 
 T = TypeVar("T")
 
@@ -25,6 +27,44 @@ def pages(rows: QuerySet[Any], *fields: str) -> Iterator[list[tuple[Any, ...]]]:
     while page:
         yield page
         page = list(ordered.filter(pk__gt=page[-1][0])[:CHUNK_SIZE])
+
+
+def select(statement: str, *values: object) -> list[tuple[Any, ...]]:
+    """For the webhook's few queries, which the ORM takes ten times as long to write as the database to answer.
+
+    A list stands for as many values, as in `IN (%s)`.
+    """
+    lists = [value if isinstance(value, list) else [value] for value in values]
+    with connection.cursor() as cursor:
+        cursor.execute(statement % tuple(", ".join(["%s"] * len(own)) for own in lists), [*chain(*lists)])
+        return list(cursor.fetchall())
+
+
+def create(rows: Sequence[Model]) -> None:
+    """`bulk_create` at a third of its cost, for one model without automatic values."""
+    for chunk in chunks(rows):
+        table, fields = chunk[0]._meta.db_table, [f for f in chunk[0]._meta.concrete_fields if not f.primary_key]
+        names = ", ".join(f'"{field.column}"' for field in fields)
+        values = list(map(list, map(attrgetter(*(field.attname for field in fields)), chunk)))
+        if connection.vendor == "sqlite":
+            origin, arguments = f"VALUES {', '.join(['(%s)'] * len(chunk))}", _prepared(fields, values)
+        else:  # As one argument, since the driver handles each of them in Python.
+            origin = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, %s)"
+            arguments = [
+                json.dumps([dict(zip((f.column for f in fields), own, strict=True)) for own in values], default=str)
+            ]
+        ids = select(f"INSERT INTO {table} ({names}) {origin} RETURNING id", *arguments)
+        for row, (pk,) in zip(chunk, sorted(ids), strict=True):
+            row.pk, row._state.adding = pk, False
+
+
+def _prepared(fields: "list[Field[Any, Any]]", rows: list[list[Any]]) -> list[Any]:
+    database = connections[DEFAULT_DB_ALIAS]
+    for place, field in enumerate(fields):
+        if isinstance(field, DateField | JSONField):
+            for row in rows:
+                row[place] = None if row[place] is None else field.get_db_prep_save(row[place], database)
+    return rows
 
 
 def insert(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

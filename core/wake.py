@@ -10,7 +10,7 @@ from django.db import transaction
 
 logger = logging.getLogger(__name__)
 
-PAUSE_SECONDS = 0.02  # A burst of messages shares one wake-up.
+PAUSE_SECONDS = 0.1  # A burst of messages shares one wake-up.
 
 # Sent from a thread, so that a slow or absent broker never holds up a request.
 _sender = ThreadPoolExecutor(max_workers=1, thread_name_prefix="wake")

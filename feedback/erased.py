@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from core import bulk
 from feedback.incoming import hashed
 from feedback.models import Message, Tombstone
 
@@ -36,11 +37,13 @@ def remember(marks: Iterable[str]) -> None:
 
 def are_erased(arrivals: Sequence[Message], source_name: str) -> list[bool]:
     """An erased customer can write again: only what they wrote before the erasure, or at an unknown time, stays out."""
+    start = retention_start()
+    if not (start or bulk.select("SELECT 1 FROM feedback_tombstone LIMIT 1")):
+        return [False] * len(arrivals)
     own = [message_marks(arrival, source_name) for arrival in arrivals]
     customers = [customer_mark(arrival.customer) if arrival.customer else "" for arrival in arrivals]
     wanted = {*filter(None, customers), *(mark for marks in own for mark in marks)}
-    erased_at = dict(Tombstone.objects.filter(mark__in=wanted).values_list("mark", "erased_at")) if wanted else {}
-    start = retention_start()
+    erased_at = dict(Tombstone.objects.filter(mark__in=wanted).values_list("mark", "erased_at"))
     return [
         any(mark in erased_at for mark in marks)
         or (customer in erased_at and (not arrival.created_at or arrival.created_at < erased_at[customer]))

@@ -33,7 +33,7 @@ class Rules:
     def __init__(self) -> None:
         self._senders: dict[str, list[int]] = defaultdict(list)
         self._phrases: dict[int, str] = {}
-        for pk, kind, value in ExclusionRule.objects.values_list("pk", "kind", "value"):
+        for pk, kind, value in bulk.select("SELECT id, kind, value FROM feedback_exclusionrule"):
             if kind == ExclusionRule.Kind.SENDER:
                 self._senders[_plain(value).lstrip("*@")].append(pk)
             else:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 
-from core import jobs
+from core import bulk, jobs
 from core.wake import wake
 from feedback import exclusions
 from feedback.channels import fold_channel
@@ -39,7 +39,7 @@ def store_messages(source: Source, items: Sequence[Incoming], *, imported_by: Im
     """Store what is new and give a receipt for each item. Other text under a known id is an edit, except in a file."""
     live = imported_by is None and len(items) <= LIVE_BATCH_SIZE
     arrivals = [_as_message(item, source, imported_by, live) for item in items]
-    with transaction.atomic():
+    with transaction.atomic(savepoint=False):
         known = _known(source, [message.key for message in arrivals if message.key])
         outcomes = []
         for arrival, is_erased in zip(arrivals, are_erased(arrivals, source.name), strict=True):
@@ -52,7 +52,7 @@ def store_messages(source: Source, items: Sequence[Incoming], *, imported_by: Im
                 outcomes.append((arrival, Outcome.STORED))
                 if arrival.key:
                     known[arrival.key] = arrival
-        new = Message.objects.bulk_create(message for message, outcome in outcomes if outcome is Outcome.STORED)
+        bulk.create(new := [message for message, outcome in outcomes if outcome is Outcome.STORED])
         edited = {message.pk: message for message, outcome in outcomes if outcome is Outcome.EDITED}
         _apply_rules([message for message in new if message.pk not in edited], edited)
         wake("process_messages")
@@ -103,8 +103,13 @@ def _known(source: Source, keys: list[str]) -> dict[str | None, Message]:
     if not keys:
         return {}
     # Deliveries of one event can arrive together; with the source locked, the later one finds the earlier one's row.
-    Source.objects.select_for_update(no_key=True).values("pk").get(pk=source.pk)
-    return {message.key: message for message in Message.objects.filter(source=source, key__in=keys).defer("cleaned")}
+    if connection.features.has_select_for_update:
+        bulk.select("SELECT id FROM feedback_source WHERE id = %s FOR NO KEY UPDATE", source.pk)
+    if not (
+        found := bulk.select("SELECT id FROM feedback_message WHERE source_id = %s AND key IN (%s)", source.pk, keys)
+    ):
+        return {}
+    return {message.key: message for message in Message.objects.filter(pk__in=[pk for (pk,) in found]).defer("cleaned")}
 
 
 def _take_repeat(message: Message, repeat: Message, *, may_edit: bool) -> Outcome:

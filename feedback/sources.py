@@ -3,6 +3,9 @@
 import hashlib
 import secrets
 
+from django.db import DEFAULT_DB_ALIAS
+
+from core import bulk
 from core.errors import Refusal
 from feedback.incoming import MAX_NAME_LENGTH
 from feedback.intake import storable
@@ -26,7 +29,10 @@ def issue_token(source: Source) -> str:
 
 
 def source_of(token: str) -> Source | None:
-    return Source.objects.filter(token_hash=_hashed(token)).first()
+    """With the fields that a post needs. Any other is read when it is asked for."""
+    names = ["id", "name", "may_teach", "label_set", "is_sample"]
+    rows = bulk.select(f"SELECT {', '.join(names)} FROM feedback_source WHERE token_hash = %s", _hashed(token))
+    return Source.from_db(DEFAULT_DB_ALIAS, names, rows[0]) if rows else None
 
 
 def _hashed(token: str) -> str:

@@ -9,7 +9,7 @@ from feedback.vectors import active_encoder, encode
 from intents import material as materials
 from intents.labels import find_label_set
 from intents.training import refusing, setting_for
-from learn.models import Choice
+from learn.models.choice import Choice
 
 MAX_FOLDS = 10
 

@@ -6,8 +6,7 @@ from django import forms
 from django.http import HttpRequest
 
 from intents.comparing import MAX_FOLDS
-from learn.models import KINDS, Choice
-from learn.models.choice import BEST_MINUTES, MAX_EPOCHS, MAX_MINUTES
+from learn.models.choice import BEST_MINUTES, KINDS, MAX_EPOCHS, MAX_MINUTES, Choice
 
 QUICK_MODELS = ["default", "svm", "lstm"]
 OPTIONS = ("minutes", "epochs", "base", "word_vectors", "doc2vec")

@@ -21,7 +21,7 @@ from intents.models import LabelSet, Prediction, TrainedModel
 from intents.tags import Ranked, Ranking, retag
 from learn.classifier import Features, Scores
 from learn.encoder import find_device
-from learn.models import Model, read_model
+from learn.models.serving import Model, read_model
 
 logger = logging.getLogger(__name__)
 

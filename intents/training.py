@@ -22,7 +22,8 @@ from intents.shipped import DEFINITIONS
 from intents.versions import activate, activate_unless_held_back, active_version, prune
 from learn.classifier import TrainingError
 from learn.encoder import EncoderError, find_device
-from learn.models import Choice, write_model
+from learn.models.choice import Choice
+from learn.models.serving import write_model
 
 if TYPE_CHECKING:
     from learn.models.training import Setting

@@ -58,12 +58,16 @@ class Service:
                 survivor.kill()
 
 
+def web_command(host: str, port: int, module: str = "voc_site.wsgi") -> str:
+    server = f"granian --interface wsgi --blocking-threads {WEB_THREADS} --no-ws --log-level error"
+    return f"{server} --host {host} --port {port} {module}:application"
+
+
 def services(host: str, port: int) -> list[Service]:
     celery = "celery --quiet --app voc_site"
     worker = f"{celery} worker --without-gossip --without-mingle --without-heartbeat"
-    web = f"granian --interface wsgi --blocking-threads {WEB_THREADS} --no-ws --log-level error"
     return [
-        Service("web", f"{web} --host {host} --port {port} voc_site.wsgi:application"),
+        Service("web", web_command(host, port)),
         # One process keeps the models loaded, and may use CUDA since it never forks.
         Service("messages", f"{worker} --queues messages --pool solo"),
         # A new process for each turn, so that the memory of a training goes back to the system.
@@ -95,7 +99,7 @@ def supervise(host: str, port: int, *, on_ready: Callable[[], None]) -> None:
     for service in running:
         service.start()
     try:
-        while not _is_listening(host, port):
+        while not is_listening(host, port):
             if stopping.wait(0.05):
                 return
             if not running[0].is_running():
@@ -135,7 +139,7 @@ def _environment() -> dict[str, str]:
     }
 
 
-def _is_listening(host: str, port: int) -> bool:
+def is_listening(host: str, port: int) -> bool:
     with suppress(OSError), socket.create_connection((host, port), timeout=1):
         return True
     return False

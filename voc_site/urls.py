@@ -9,6 +9,8 @@ from crawler.sample_links import SAMPLE_HELP_PATH
 from feedback.erasure_views import erase_customer
 from voc_site import monitoring, views
 
+admin.autodiscover()
+
 handler404 = views.not_found
 urlpatterns = [
     path("", views.home, name="home"),

@@ -1,11 +1,15 @@
+import gc
 import io
 from collections.abc import Iterable
+from importlib import import_module
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 django_application = get_wsgi_application()
+import_module(settings.ROOT_URLCONF)  # Now, and not while the first sender waits.
+gc.freeze()  # Or each full collection walks through all that has been imported, for 50 ms.
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -15,7 +15,7 @@ from intents.labels import find_label_set
 from intents.material import syllabus_of
 from intents.models import LabelSet, TrainedModel
 from intents.versions import discard
-from learn.models import KINDS, Choice
+from learn.models.choice import KINDS, Choice
 from topics.models import SubTopic
 from topics.placement import SUBTOPICS
 from topics.runs import cluster

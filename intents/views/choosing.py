@@ -10,7 +10,7 @@ from intents import report
 from intents.model_forms import ADMIN_OPTIONS, QUICK_MODELS, ChoiceForm, ComparisonForm, may_name_files
 from intents.models import LabelSet
 from intents.views.common import latest_job, render_tab
-from learn.models import KINDS
+from learn.models.choice import KINDS
 
 
 @needs("intents.add_trainedmodel")

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from learn.arrays import Mask, Matrix, Vector
 from learn.classifier.model import Calibration, Confidence, Scorer, best_rivals, evidence
@@ -56,6 +55,8 @@ def calibrate(scores: Matrix, targets: Matrix, weights: Vector, counts: Vector, 
         moved = numbers - start
         loss = surprise(probabilities, targets, exclusive=exclusive) @ weights + START_PULLS @ moved**2 / 2
         return loss, gradient + START_PULLS * moved
+
+    from scipy.optimize import minimize  # 20 MB that a process which only serves can do without.
 
     return calibration_of(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-6).x)
 

@@ -18,7 +18,8 @@ def build_graph(layout: BertLayout, weights: Weights) -> ov.Model:
     head_width = width // layout.heads
 
     def linear(x: ov.Node, name: str, scale: float = 1.0) -> ov.Node:
-        product = op.matmul(x, op.constant(weights(f"{name}.weight") * scale), False, True)
+        matrix = weights(f"{name}.weight") if scale == 1 else weights(f"{name}.weight") * scale
+        product = op.matmul(x, op.constant(matrix, shared_memory=not matrix.flags.owndata), False, True)
         return op.add(product, op.constant(weights(f"{name}.bias") * scale))
 
     def norm(x: ov.Node, name: str) -> ov.Node:

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import openvino as ov
-from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from learn.arrays import Matrix, unit
 from learn.encoder.bert_graph import build_graph
-from learn.encoder.files import WORD_VECTORS, BertLayout, is_multilingual
+from learn.encoder.files import WORD_VECTORS, BertLayout, is_multilingual, mapped_weights
 
 TOKENS_PER_PASS = 512  # Enough to keep a core's matrix units busy, few enough to stay in its cache.
 CHARACTERS_PER_TOKEN = 20  # Far above any language's mean: the rest of a text is never read, so it is not split.
@@ -27,18 +26,11 @@ class CpuEncoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(layout.max_tokens)
 
-        with safe_open(layout.folder / "model.safetensors", "numpy") as file:
-            names = file.keys()
-            # The original BERT's files, and those fine-tuned from them, have older names for these.
-            stored_as = {name.replace(".gamma", ".weight").replace(".beta", ".bias"): name for name in names}
-
-            def weights(name: str) -> Matrix:
-                return np.asarray(file.get_tensor(stored_as[name]), dtype=np.float32)
-
-            self._words = weights(WORD_VECTORS)
-            first_segment = weights("embeddings.token_type_embeddings.weight")[0]
-            self._positions = weights("embeddings.position_embeddings.weight")[layout.first_position :] + first_segment
-            graph = build_graph(layout, weights)
+        self._weights = mapped_weights(layout.folder)  # The graph points into these.
+        self._words = self._weights[WORD_VECTORS]
+        positions = self._weights["embeddings.position_embeddings.weight"][layout.first_position :].astype(np.float32)
+        self._positions = positions + self._weights["embeddings.token_type_embeddings.weight"][0]
+        graph = build_graph(layout, lambda name: self._weights[name].astype(np.float32, copy=False))
 
         core = ov.Core()
         # Half precision only where the processor has bfloat16 instructions; OpenVINO would pick float16 on Arm.

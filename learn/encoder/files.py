@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from safetensors import safe_open
+
+from learn.arrays import Matrix
 
 # A hub repository holds the same weights in several formats; one is enough.
 NEEDED_FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "*_Dense/model.safetensors"]
 UNNEEDED_FILES = ["onnx/*", "openvino/*"]
+FLOATS = {"F32": "<f4", "F16": "<f2"}
 WORD_VECTORS = "embeddings.word_embeddings.weight"
 MULTILINGUAL_VOCABULARY = 100_000  # English models know 30,000 to 50,000 word pieces.
 
@@ -110,3 +114,17 @@ def _pooling_modes(config: dict[str, Any]) -> list[str]:
 
 def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def mapped_weights(folder: Path) -> dict[str, Matrix]:
+    """Views of the file, where safetensors would copy: processes share them, and read only the words that occur."""
+    file = np.memmap(folder / "model.safetensors", mode="c")
+    start = 8 + int.from_bytes(file[:8].tobytes(), "little")
+    weights = {}
+    for name, entry in json.loads(file[8:start].tobytes()).items():
+        if kind := FLOATS.get(entry.get("dtype")):
+            first, last = entry["data_offsets"]
+            # The original BERT's files, and those fine-tuned from them, have older names for these.
+            name = name.replace(".gamma", ".weight").replace(".beta", ".bias")
+            weights[name] = np.asarray(file[start + first : start + last]).view(kind).reshape(entry["shape"])
+    return weights

@@ -1,130 +1,64 @@
-"""The intent paper's three networks on word vectors, with its settings."""
+"""The word networks as they are served. Their forward passes are a few lines, and PyTorch is 300 MB a process."""
 
 from dataclasses import dataclass
+from itertools import count, takewhile
 
-import torch
-from torch import Tensor, nn
+import numpy as np
+from scipy.special import expit
 
-from learn.arrays import Matrix
+from learn.arrays import Matrix, Vector
 from learn.classifier import Features
 from learn.classifier.file import Contents
-from learn.models.course import Course
-from learn.models.loop import Network, Regime, logits_of, teach
-from learn.models.words import PADDING, UNKNOWN, Vocabulary
-
-EPOCHS = 150
-# Past its best epoch a network only learns its lessons by heart. It gets so many epochs and steps to do better.
-PATIENT_EPOCHS, PATIENT_STEPS = 4, 100
-BATCH_SIZE = 64
-FILTERS = 128
-FILTER_WIDTHS = (3, 4, 5)
-LSTM_STATE = 10
-RECURRENT_RATE = 0.01
-# The paper leaves these open.
-RNN_STATE = 32
-FORGET_BIAS = 3.0
-RNN_INPUT_SCALE = 0.1
-WORD_RATE = 0.002  # Any faster, and the vectors of rare words learn their sentences by heart.
-CNN_RATE = 0.001
-DROPOUT = 0.5
-HIDDEN_WORDS = 0.15
-
-
-class WordNetwork(Network):
-    padding = PADDING
-
-    def __init__(self, vectors: Matrix, width: int, label_count: int) -> None:
-        super().__init__()
-        self.words = nn.Embedding(len(vectors), vectors.shape[1], padding_idx=PADDING, _weight=torch.tensor(vectors))
-        self.head = nn.Linear(width, label_count)
-        self.dropout = nn.Dropout(DROPOUT)
-
-    def read(self, numbers: Tensor, mask: Tensor) -> Tensor:
-        """In training some words are hidden, or the network would never learn what to make of an unknown one."""
-        if self.training:
-            numbers = numbers.masked_fill(mask & (torch.rand(mask.shape, device=mask.device) < HIDDEN_WORDS), UNKNOWN)
-        vectors: Tensor = self.words(numbers)
-        return vectors
-
-
-class Recurrent(WordNetwork):
-    """One direction; the state after the last word decides."""
-
-    def __init__(self, vectors: Matrix, label_count: int, cell: type[nn.RNN | nn.LSTM], state: int) -> None:
-        super().__init__(vectors, state, label_count)
-        self.cell = cell(vectors.shape[1], state, batch_first=True)
-        # They start out remembering: from a random start, the first words are lost long before the last is read.
-        weights = self.cell.state_dict()
-        if cell is nn.LSTM:
-            weights["bias_hh_l0"][state : 2 * state] = FORGET_BIAS
-        else:
-            weights["weight_hh_l0"][:] = torch.eye(state)
-            weights["weight_ih_l0"] *= RNN_INPUT_SCALE
-
-    def forward(self, numbers: Tensor, mask: Tensor) -> Tensor:
-        states, _ = self.cell(self.dropout(self.read(numbers, mask)))
-        logits: Tensor = self.head(states[torch.arange(len(states)), mask.sum(dim=1) - 1])
-        return logits
-
-
-class Convolutional(WordNetwork):
-    """Wide convolutions, so that a text shorter than a filter is still read, then each filter's maximum."""
-
-    def __init__(self, vectors: Matrix, label_count: int) -> None:
-        super().__init__(vectors, FILTERS * len(FILTER_WIDTHS), label_count)
-        self.filters = nn.ModuleList(nn.Conv1d(vectors.shape[1], FILTERS, w, padding=w - 1) for w in FILTER_WIDTHS)
-
-    def forward(self, numbers: Tensor, mask: Tensor) -> Tensor:
-        words = self.read(numbers, mask).transpose(1, 2)
-        strongest = []
-        for width, filters in zip(FILTER_WIDTHS, self.filters, strict=True):
-            within = nn.functional.pad(mask, (width - 1, 0), value=True)  # Or a batch's padding would have a say.
-            strongest.append(filters(words).masked_fill(~within[:, None], -torch.inf).max(dim=2).values)
-        logits: Tensor = self.head(self.dropout(torch.cat(strongest, dim=1).tanh()))
-        return logits
-
-
-def build(name: str, vectors: Matrix, label_count: int) -> WordNetwork:
-    if name == "cnn":
-        return Convolutional(vectors, label_count)
-    if name == "lstm":
-        return Recurrent(vectors, label_count, nn.LSTM, LSTM_STATE)
-    return Recurrent(vectors, label_count, nn.RNN, RNN_STATE)
+from learn.models.words import Vocabulary
 
 
 @dataclass(frozen=True)
 class WordReader:
     vocabulary: Vocabulary
-    network: WordNetwork
+    weights: dict[str, Matrix]  # Under PyTorch's names.
     stored: Contents
 
     cost = 0.2
 
     def logits(self, features: Features) -> Matrix:
-        return logits_of(self.network, self.vocabulary.numbered(features.texts))
+        texts = [self.vocabulary.vectors[numbers] for numbers in self.vocabulary.numbered(features.texts)]
+        is_cnn = self.stored.settings["name"] == "cnn"
+        states = np.tanh([self._strongest(words) for words in texts]) if is_cnn else self._last_states(texts)
+        return np.asarray(states @ self.weights["head.weight"].T + self.weights["head.bias"])
 
     def contents(self) -> Contents:
         return self.stored
 
+    def _strongest(self, words: Matrix) -> Vector:
+        """Each filter's maximum over a text."""
+        found = []
+        for number in takewhile(lambda number: f"filters.{number}.bias" in self.weights, count()):
+            filters = self.weights[f"filters.{number}.weight"]
+            width = filters.shape[2]
+            windows = np.lib.stride_tricks.sliding_window_view(np.pad(words, [(width - 1,) * 2, (0, 0)]), width, axis=0)
+            found.append(
+                np.tensordot(windows, filters, [(1, 2)] * 2).max(axis=0) + self.weights[f"filters.{number}.bias"]
+            )
+        return np.concatenate(found)
+
+    def _last_states(self, texts: list[Matrix]) -> Matrix:
+        own, recurrent = self.weights["cell.weight_ih_l0"], self.weights["cell.weight_hh_l0"]
+        bias = self.weights["cell.bias_ih_l0"] + self.weights["cell.bias_hh_l0"]
+        lengths = np.array(list(map(len, texts)))
+        inputs, starts = np.concatenate([words @ own.T for words in texts]) + bias, lengths.cumsum() - lengths
+        states, cells = np.zeros((2, len(texts), recurrent.shape[1]), dtype=np.float32)
+        for place in range(lengths.max()):
+            rows = np.flatnonzero(lengths > place)
+            gates = inputs[starts[rows] + place] + states[rows] @ recurrent.T
+            if self.stored.settings["name"] == "rnn":
+                states[rows] = np.tanh(gates)
+            else:
+                taken, kept, offered, shown = np.split(gates, 4, axis=1)
+                cells[rows] = expit(kept) * cells[rows] + expit(taken) * np.tanh(offered)
+                states[rows] = expit(shown) * np.tanh(cells[rows])
+        return np.asarray(states)
+
 
 def load(contents: Contents, device: str) -> WordReader:
-    settings, arrays = contents
-    weights = {name: torch.tensor(array, dtype=torch.float32) for name, array in arrays.items()}
-    vocabulary = Vocabulary(settings["words"], weights["words.weight"].numpy())
-    network = build(settings["name"], vocabulary.vectors, len(weights["head.bias"]))
-    network.load_state_dict(weights)
-    return WordReader(vocabulary, network.to(device), contents)
-
-
-def fit(course: Course) -> Contents:
-    from learn.models.word_vectors import vocabulary_for
-
-    name, vocabulary = course.choice.name, vocabulary_for(course)
-    torch.manual_seed(course.seed)
-    network = build(name, vocabulary.vectors, course.lessons.targets.shape[1])
-    rate = CNN_RATE if name == "cnn" else RECURRENT_RATE
-    patience = max(PATIENT_EPOCHS, PATIENT_STEPS * BATCH_SIZE // len(course.lessons))
-    regime = Regime(course.choice.epochs or EPOCHS, BATCH_SIZE, rate, patience, WORD_RATE)
-    teach(network, vocabulary.numbered, regime, course)
-    arrays = {key: weights.half().cpu().numpy() for key, weights in network.state_dict().items()}
-    return Contents({"reader": "networks", "name": name, "words": vocabulary.words}, arrays)
+    weights = {name: array.astype(np.float32) for name, array in contents.arrays.items()}
+    return WordReader(Vocabulary(contents.settings["words"], weights["words.weight"]), weights, contents)

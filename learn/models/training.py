@@ -114,7 +114,7 @@ def _fitter(name: str) -> Callable[[Course], Contents]:
     elif name in ("bert", "best"):
         from learn.models.finetuning import fit
     else:
-        from learn.models.networks import fit
+        from learn.models.network_training import fit
     return fit
 
 

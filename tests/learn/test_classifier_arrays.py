@@ -16,7 +16,7 @@ from learn.classifier.evaluation import calibration_error
 from learn.classifier.examples import distinct_lessons, indicators
 from learn.classifier.selection import most_useful, probable_mistakes
 from learn.classifier.training import train
-from learn.models import read_model, write_model
+from learn.models.serving import read_model, write_model
 
 LABELS = 4
 CENTRES = np.eye(LABELS, 16, dtype=np.float32)

@@ -15,8 +15,11 @@ from learn.classifier import Classifier, Examples, Features, TrainingError
 from learn.classifier import training as default
 from learn.classifier.curriculum import Curriculum
 from learn.encoder import DEFAULT_MODEL, load_encoder
-from learn.models import Choice, read_model, svm, write_model
+from learn.models import network_training, networks, svm
+from learn.models.choice import Choice
 from learn.models.comparison import measure, split_places
+from learn.models.loop import logits_of
+from learn.models.serving import read_model, write_model
 from learn.models.training import Setting, fit_mix, train
 from learn.models.word_vectors import read_vectors
 from learn.models.words import words_of
@@ -93,9 +96,7 @@ def test_best_stops_when_its_time_is_spent_and_a_draw_goes_to_the_default(curric
     assert "added nothing" in remark
 
 
-def test_best_joins_a_fine_tuned_encoder_that_helps_and_is_served_without_pytorch(
-    curriculum, encode, tmp_path, monkeypatch
-):
+def test_best_joins_a_fine_tuned_encoder_that_helps_and_is_served_without_pytorch(curriculum, encode, monkeypatch):
     real = default.train
     monkeypatch.setattr(default, "train", lambda c: real(c)._replace(held_out=np.full((len(c.own), 3), 1 / 3)))
 
@@ -103,9 +104,27 @@ def test_best_joins_a_fine_tuned_encoder_that_helps_and_is_served_without_pytorc
 
     assert "joined with the default" in remark
     assert model.predict(Features(FRESH, encode(FRESH))).probabilities.argmax(axis=1).tolist() == [0, 1, 2]
-    (tmp_path / "model").write_bytes(write_model(model))
-    serve = f"from learn.models import *; import sys; read_model(open({str(tmp_path / 'model')!r}, 'rb').read())"
-    assert subprocess.run([sys.executable, "-c", f"{serve}; sys.exit('torch' in sys.modules)"]).returncode == 0
+    assert loads_without_pytorch(model)
+
+
+def loads_without_pytorch(model):
+    serve = (
+        "import sys, learn.models.serving as s; s.read_model(sys.stdin.buffer.read()); sys.exit('torch' in sys.modules)"
+    )
+    return subprocess.run([sys.executable, "-c", serve], input=write_model(model)).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["cnn", "rnn", "lstm"])
+def test_a_word_network_is_served_as_it_was_trained(name):
+    words = ["<padding>", "<unknown>", "late", "parcel", "invoice"]
+    vectors = np.random.default_rng(0).normal(size=(5, 8)).astype(np.float32) * np.arange(5)[:, None].clip(0, 1)
+    network = network_training.build(name, vectors.astype(np.float32), 3).half().float()
+    texts = ["parcel", "my late parcel and my late invoice", "", "invoice late"]
+
+    reader = networks.load(network_training.contents_of(name, words, network), "cpu")
+
+    expected = logits_of(network, reader.vocabulary.numbered(texts))
+    assert np.allclose(reader.logits(Features(texts, np.zeros((4, 1)))), expected, atol=1e-4)
 
 
 def test_a_message_with_two_topics_gets_both(encode):
@@ -114,6 +133,7 @@ def test_a_message_with_two_topics_gets_both(encode):
     text = ["Oh no my invoice is wrong and my parcel is late"]
 
     model = train(Choice("cnn"), curriculum_of(encode, pairs), SETTING).model
+    assert loads_without_pytorch(model)
 
     assert (model.predict(Features(text, encode(text))).probabilities[0] > 0.5).tolist() == [True, True, False]
 

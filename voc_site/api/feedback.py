@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from assist.export import with_results
 from assist.filters import MAX_ID, MessageFilter, narrow, visible_to
-from assist.intake import record_feedback
+from assist.intake import record_post
 from assist.ledger import Ledger
 from assist.results import analyze, results_of
 from feedback.incoming import Incoming
@@ -22,6 +22,7 @@ from voc_site.api.parsing import MAX_ITEMS, BadItem, is_list, validated_items
 from voc_site.api.serializers import FeedbackSerializer, TextSerializer, as_incoming
 
 PAGE_SIZE = 100
+FEEDBACK, TEXT = FeedbackSerializer(), TextSerializer()  # Checking an item leaves no trace in them.
 
 
 class PageQuery(MessageFilter):
@@ -52,9 +53,8 @@ class FeedbackList(APIView):
         """Store one message, or a list of up to 1,000. The answer comes once they are committed."""
         if not (source := token_source(request)):
             raise PermissionDenied("Sending feedback needs a source's token.")
-        items = [as_incoming(item) for item in validated_items(request, FeedbackSerializer())]
-        label_set = _label_set_for(source, items)
-        receipts = [{"id": receipt.message_id} for receipt in record_feedback(source, items, label_set=label_set)]
+        items = [as_incoming(item) for item in validated_items(request, FEEDBACK)]
+        receipts = [{"id": receipt.message_id} for receipt in record_post(source, items, _label_set_for(source, items))]
         return Response(receipts if is_list(request) else receipts[0], status=status.HTTP_202_ACCEPTED)
 
 
@@ -86,6 +86,6 @@ class Analyze(APIView):
     @extend_schema(request=TextSerializer, responses={200: schema.one_or_list(schema.RESULT)})
     def post(self, request: Request) -> Response:
         """The results for one text, or a list of up to 1,000, at once. Nothing is stored."""
-        items = validated_items(request, TextSerializer())
+        items = validated_items(request, TEXT)
         results = analyze([Incoming(text=item["text"] or "", subject=item.get("subject") or "") for item in items])
         return Response(results if is_list(request) else results[0])

@@ -87,7 +87,16 @@ class FeedbackSerializer(serializers.Serializer[Any]):
         item = _filled(item)
         if isinstance(fields := item.get("fields"), dict):
             item["fields"] = {storable(name): _as_text(value) for name, value in _filled(fields).items()}
-        return super().to_internal_value(item)
+        # DRF would also go through each field that was left out, which is most of them.
+        valid, errors = {}, {}
+        for name in filter(self.fields.fields.__contains__, item):
+            try:
+                valid[name] = self.fields[name].run_validation(item[name])
+            except serializers.ValidationError as error:
+                errors[name] = error.detail
+        if errors:
+            raise serializers.ValidationError(errors)
+        return valid
 
     def validate(self, item: dict[str, Any]) -> dict[str, Any]:
         if not (item.get("text", "").strip() or item.get("subject", "").strip() or "rating" in item):
