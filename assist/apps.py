@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db import connection
 from django.db.models.signals import post_migrate, pre_migrate
 
 
@@ -20,6 +21,8 @@ def stop_mirroring(**_: object) -> None:
 
 def start_mirroring(**_: object) -> None:
     from assist.ledger import MIRRORS
+    from core.models import Touch
     from core.triggers import watch
 
-    watch(MIRRORS)
+    if Touch._meta.db_table in connection.introspection.table_names():  # Not after migrating backwards.
+        watch(MIRRORS)

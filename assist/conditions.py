@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Aggregate, Q, QuerySet, TextField
 
 from assist.ledger import Ledger, is_one_of, look_up, numbering
 from assist.ratings import NPS, scale_of
@@ -18,6 +19,16 @@ from topics.models import SubTopic
 
 LEAD_INTENTS = ("buying_intent", "pricing_query")
 NOT_QUESTIONS = ("feedback", "other")
+
+
+class Joined(Aggregate):
+    """Numbers with commas between. Half a million rows, one by one, take longer to fetch than to find."""
+
+    template = "GROUP_CONCAT(%(expressions)s)"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **context)
 
 
 def written_between(ledger: Ledger, since: datetime | None, until: datetime | None) -> Mask:
@@ -40,8 +51,8 @@ def with_field(ledger: Ledger, pair: str) -> Mask:
 
 
 def with_words(ledger: Ledger, text: str) -> Mask:
-    found = Message.objects.filter(searching.with_words(text)).values_list("pk", flat=True)
-    return ledger.among(np.fromiter(found, np.intp))
+    found = Message.objects.filter(searching.with_words(text)).aggregate(ids=Joined("pk"))["ids"]
+    return ledger.among(np.fromstring(found or "", np.intp, sep=","))
 
 
 def tagged(ledger: Ledger, labels: QuerySet[Label], *, confidently: bool = False) -> Mask:
@@ -120,8 +131,10 @@ def unanswered(ledger: Ledger) -> Mask:
 def _confidently_answered(ledger: Ledger) -> Mask:
     suggestions, links = ledger.suggestions, ledger.links
     keys = dict(Article.objects.values_list("pk", "key"))
-    codes = look_up(np.array([0, *map(code_of, keys.values())])[numbering(keys)], suggestions.article)
-    messages = suggestions.message.compress(suggestions.confident)
+    messages, articles = (ids.compress(suggestions.confident) for ids in (suggestions.message, suggestions.article))
+    codes = look_up(np.array([0, *map(code_of, keys.values())])[numbering(keys)], articles)
     # A code is as good as random, so with a message's id mixed in it stands for the pair.
     rejected = (links.article ^ links.message).compress(~links.helpful)
-    return ledger.among(messages.compress(~np.isin(codes.compress(suggestions.confident) ^ messages, rejected)))
+    doubted = ledger.holds(ledger.among(links.message.compress(~links.helpful)), messages)
+    doubted[doubted] = np.isin(codes[doubted] ^ messages[doubted], rejected)
+    return ledger.among(messages.compress(~doubted))

@@ -15,11 +15,11 @@ from assist import conditions
 from assist.ledger import Ledger
 from feedback.mirrors import STATUSES, code_of
 from feedback.models import Message, Source
+from feedback.searching import MAX_QUERY_LENGTH
 from learn.arrays import Mask
 
 MAX_ID = 2**63 - 1
 MAX_FILTERS = 20  # Each is a pass over every message.
-MAX_QUERY_LENGTH = 300  # Each word is a condition, and SQLite nests a thousand at most.
 MAX_VALUE_LENGTH = 2000
 PRESET_DAYS = {"7d": 7, "30d": 30, "13w": 91, "52w": 364}  # Whole weeks, where charts count by the week.
 ALL_TIME = "all"

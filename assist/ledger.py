@@ -12,7 +12,7 @@ from assist.models import ArticleLink, Suggestion
 from core.mirrors import Ids, Mirror, columns_of
 from feedback.exclusions import EXCLUDED
 from feedback.mirrors import FIELDS, MESSAGES, SIGNS, Codes, code_of
-from intents.mirrors import TAGS, Tags
+from intents.mirrors import ANSWERS, TAGS, Tags
 from learn.arrays import Mask
 from topics.models import Membership
 
@@ -57,7 +57,7 @@ def _links(rows: QuerySet[ArticleLink]) -> Links:
 MEMBERS = Mirror("members", Membership, "message_id", _members)
 SUGGESTIONS = Mirror("suggestions", Suggestion, "message_id", _suggestions)
 LINKS = Mirror("links", ArticleLink, "message_id", _links)
-MIRRORS: list[Mirror[Any]] = [MESSAGES, TAGS, MEMBERS, SUGGESTIONS, LINKS, FIELDS, SIGNS]
+MIRRORS: list[Mirror[Any]] = [MESSAGES, TAGS, ANSWERS, MEMBERS, SUGGESTIONS, LINKS, FIELDS, SIGNS]
 
 
 def save_mirrors() -> None:

@@ -5,7 +5,6 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from assist.filters import MAX_QUERY_LENGTH
 from assist.panel import apply_action, build_panel
 from assist.results import analyze, results_of
 from core.errors import Refusal
@@ -14,7 +13,7 @@ from feedback.cleaning import plain_text
 from feedback.incoming import MAX_TEXT_BYTES, Incoming
 from feedback.intake import storable
 from feedback.models import Message
-from feedback.searching import with_words
+from feedback.searching import MAX_QUERY_LENGTH, with_words
 
 LISTED_MESSAGES = 12
 

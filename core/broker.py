@@ -13,8 +13,11 @@ class Channel(filesystem.Channel):
     def _put(self, queue: str, payload: Any, **_: Any) -> None:  # type: ignore[override]
         # kombu writes under the final name, and a worker that polls just then reads an empty file and stops.
         draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4().hex}"
-        draft.write_text(dumps(payload))  # type: ignore[no-untyped-call]
-        draft.rename(draft.with_suffix(f".{queue}.msg"))
+        try:
+            draft.write_text(dumps(payload))  # type: ignore[no-untyped-call]
+            draft.rename(draft.with_suffix(f".{queue}.msg"))
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 class Transport(filesystem.Transport):

@@ -30,7 +30,7 @@ def pages(rows: QuerySet[Any], *fields: str) -> Iterator[list[tuple[Any, ...]]]:
 
 
 def select(statement: str, *values: object) -> list[tuple[Any, ...]]:
-    """For the webhook's few queries, which the ORM takes ten times as long to write as the database to answer.
+    """For the few hot queries, which the ORM takes far longer to write than the database to answer.
 
     A list stands for as many values, as in `IN (%s)`.
     """

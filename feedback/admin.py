@@ -14,8 +14,11 @@ from core.admin_base import Admin, ReadOnlyAdmin
 from core.pages import render_page
 from feedback.erasure import erase_messages
 from feedback.exclusions import EXCLUDED
+from feedback.intake import storable
+from feedback.mirrors import MESSAGES
 from feedback.models import ExclusionRule, Import, Message, Source
 from feedback.queue import requeue
+from feedback.searching import MAX_QUERY_LENGTH, with_words
 from feedback.sources import issue_token
 
 
@@ -26,12 +29,9 @@ class SourceAdmin(Admin):
     actions = ["replace_token"]
     deletion_warning = "All its messages, with their labels and links"
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
-        return Source.objects.annotate(message_count=Count("messages"))
-
-    @admin.display(description="Messages", ordering="message_count")
-    def message_count(self, source: Any) -> str:
-        return _link_to_messages(source.message_count, source__id__exact=source.pk)
+    @admin.display(description="Messages")
+    def message_count(self, source: Source) -> str:
+        return _link_to_messages(int((MESSAGES.load().source == source.pk).sum()), source__id__exact=source.pk)
 
     @admin.display(boolean=True)
     def has_token(self, source: Source) -> bool:
@@ -127,9 +127,12 @@ class MessageAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "source", "channel", "created_at", "status", "reason"]
     list_filter = ["status", "source", "exclusion_rules"]
     list_select_related = ["source"]
-    search_fields = ["=external_id", "=customer", "cleaned"]
+    search_fields = ["cleaned"]
     actions = ["process_again"]
     deletion_warning = "Their labels, and all that was derived or learned from them. No import or sync brings them back"
+
+    def get_search_results(self, request: HttpRequest, messages: QuerySet[Message], text: str) -> tuple[Any, bool]:
+        return messages.filter(with_words(storable(text[:MAX_QUERY_LENGTH]))) if text else messages, False
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return request.user.has_perm("feedback.delete_message")

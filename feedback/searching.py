@@ -1,18 +1,31 @@
 """Finding messages by their words."""
 
-from django.db import connection
-from django.db.models import Q
+from typing import Any
+
+from django.db.models import Func, Q, TextField, Value
+from django.db.models.functions import Concat
+from django.db.models.lookups import Contains, Regex
+
+MAX_QUERY_LENGTH = 300  # Each word is a condition, and SQLite nests a thousand at most.
+
+
+class Folded(Func):
+    """With its ASCII letters in upper case. SQLite knows no others, and they take PostgreSQL five times as long."""
+
+    function = "UPPER"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template='UPPER(%(expressions)s COLLATE "C")', **context)
 
 
 def with_words(text: str) -> Q:
     """Every word, anywhere in the customer's own words; or the whole text as a ticket's id or a customer."""
+    posted = Concat("subject", Value("\n"), "text", output_field=TextField())
     read, unread = ~Q(cleaned=""), Q(cleaned="")
     for word in words_of(text):
-        # SQLite's LIKE knows upper and lower case in ASCII only.
-        is_plain = word.isascii() or connection.vendor != "sqlite"
-        lookup, value = ("icontains", word) if is_plain else ("iregex", _as_pattern(word))
-        read &= Q(**{f"cleaned__{lookup}": value})
-        unread &= Q(**{f"subject__{lookup}": value}) | Q(**{f"text__{lookup}": value})
+        read &= _holds(Folded("cleaned"), word)
+        unread &= _holds(Folded(posted), word)
     return read | unread | Q(external_id=text) | Q(customer=text)
 
 
@@ -24,5 +37,14 @@ def words_of(text: str) -> list[str]:
     return [word for word in dict.fromkeys(words) if word]
 
 
-def _as_pattern(word: str) -> str:
-    return "".join(f"\\{c}" if c.isascii() and not c.isalnum() else c for c in word)
+def _holds(text: Folded, word: str) -> Q:
+    return Q(Contains(text, word.upper()) if word.isascii() else Regex(text, "".join(map(_pattern_of, word))))
+
+
+def _pattern_of(letter: str) -> str:
+    if letter.isascii():
+        return letter.upper() if letter.isalnum() else f"\\{letter}"
+    cases = sorted(
+        {case for case in (letter, letter.lower(), letter.upper(), letter.upper().lower()) if len(case) == 1}
+    )
+    return f"[{''.join(cases)}]"

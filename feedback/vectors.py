@@ -74,31 +74,30 @@ def unpack(blobs: Iterable[bytes | memoryview], rows: int) -> Matrix:
 
 def encoded_pages(messages: QuerySet[Message], encoder: str) -> Iterator[Encoded]:
     """The cleaned texts and stored vectors of finished messages, in chunks, by id."""
-    finished = messages.filter(status=Message.Status.DONE)
-    for page in bulk.pages(finished, "cleaned"):
-        if (encoded := _with_vectors(dict(page), encoder)).ids:
+    for page in bulk.pages(messages.filter(status=Message.Status.DONE)):
+        if (encoded := load_encoded((pk for (pk,) in page), encoder)).ids:
             yield encoded
 
 
 def load_encoded(message_ids: Iterable[int], encoder: str) -> Encoded:
     """The same for chosen messages, in one piece. Those that are not finished are left out."""
-    parts = [
-        part
-        for chunk in bulk.chunks(sorted(message_ids))
-        for part in encoded_pages(Message.objects.filter(pk__in=chunk), encoder)
-    ]
-    if not parts:
-        return Encoded([], [], encode([], encoder))
-    return Encoded(
-        [pk for part in parts for pk in part.ids],
-        [text for part in parts for text in part.texts],
-        np.concatenate([part.vectors for part in parts]),
-    )
-
-
-def _with_vectors(texts: dict[int, str], encoder: str) -> Encoded:
-    ids, vectors = load_vectors(texts, encoder)
-    return Encoded(ids, [texts[pk] for pk in ids], vectors)
+    wanted, vectors = sorted(message_ids), None
+    ids: list[int] = []
+    texts: list[str] = []
+    for chunk in bulk.chunks(wanted):
+        rows = bulk.select(
+            "SELECT message_id, cleaned, vector FROM feedback_embedding JOIN feedback_message m ON m.id = message_id "
+            "WHERE m.id IN (%s) AND encoder = %s AND status = 'done' ORDER BY message_id",
+            chunk,
+            encoder,
+        )
+        if rows:
+            own = unpack((vector for *_, vector in rows), len(rows))
+            vectors = np.empty((len(wanted), own.shape[1]), dtype=np.float32) if vectors is None else vectors
+            vectors[len(ids) : len(ids) + len(rows)] = own
+            ids += [pk for pk, *_ in rows]
+            texts += [text for _, text, _ in rows]
+    return Encoded(ids, texts, encode([], encoder) if vectors is None else vectors[: len(ids)])
 
 
 def load_vectors(message_ids: Collection[int], encoder: str) -> tuple[list[int], Matrix]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date
+from html import escape
 from math import ceil, floor, log10
 from typing import NamedTuple
 from urllib.parse import parse_qsl
@@ -138,7 +139,9 @@ def sparkline(counts: Sequence[int]) -> str:
 
 def _link(address: str, colour: int, title: str, box: SafeString) -> SafeString:
     # Hundreds of stops would trap a keyboard; the legend's links lead to the same messages.
-    return format_html('<a href="{}" class="c{}" tabindex="-1"><title>{}</title>{}</a>', address, colour, title, box)
+    return mark_safe(
+        f'<a href="{escape(address)}" class="c{colour}" tabindex="-1"><title>{escape(title)}</title>{box}</a>'
+    )
 
 
 def _marks(plot: Plot, calendar: Calendar, events: Sequence[Event]) -> list[SafeString]:

@@ -10,8 +10,9 @@ from core.mirrors import Ids
 from crawler.library import LIBRARY, LoadedLibrary, load_library
 from crawler.models import Article
 from feedback.models import Message
-from feedback.vectors import active_encoder, load_encoded
+from feedback.vectors import Encoded, active_encoder, load_encoded
 from insights.scope import Scope
+from learn.arrays import Mask
 from topics.models import SubTopic
 
 SHOWN_GAPS = 20
@@ -20,7 +21,7 @@ MIN_UNANSWERED = 3
 MIN_SHARE = 0.2
 ALWAYS_A_GAP = 20
 TYPICAL_QUESTIONS = 3
-READ_QUESTIONS = 100  # The latest of a gap, to find its typical ones.
+READ_QUESTIONS = 50  # The latest of a gap, to find its typical ones.
 
 
 class Gap(NamedTuple):
@@ -42,23 +43,31 @@ def content_gaps(scope: Scope) -> list[Gap]:
     active = set(SubTopic.objects.filter(status=SubTopic.Status.ACTIVE).values_list("pk", flat=True))
     largest = sorted(active.intersection(lacking), key=lambda pk: (-counts[pk], pk))[:SHOWN_GAPS]
     subtopics = SubTopic.objects.select_related("topic").in_bulk(largest)
-    library = load_library(active_encoder(), state.get(LIBRARY))
-    ids = {pk: questions.compress(homes == pk) for pk in largest}
+    encoder, ids = active_encoder(), {pk: questions.compress(homes == pk) for pk in largest}
+    library = load_library(encoder, state.get(LIBRARY))
+    read = load_encoded({one for own in ids.values() for one in own[-READ_QUESTIONS:].tolist()}, encoder)
+    found = {pk: _typical_and_nearest(read, np.isin(read.ids, ids[pk][-READ_QUESTIONS:]), library) for pk in largest}
+    typical = Message.objects.in_bulk([one for own, _ in found.values() for one in own])
+    nearest = Article.objects.only("title", "url").in_bulk([article for _, article in found.values()])
     return [
-        Gap(subtopics[pk], ids[pk], int(sizes[pk]), *_typical_and_nearest(ids[pk][-READ_QUESTIONS:].tolist(), library))
-        for pk in largest
+        Gap(
+            subtopics[pk],
+            ids[pk],
+            int(sizes[pk]),
+            [typical[one] for one in own if one in typical],
+            nearest.get(article),
+        )
+        for pk, (own, article) in found.items()
     ]
 
 
-def _typical_and_nearest(message_ids: list[int], library: LoadedLibrary) -> tuple[list[Message], Article | None]:
+def _typical_and_nearest(read: Encoded, chosen: Mask, library: LoadedLibrary) -> tuple[list[int], int | None]:
     """Judged by the unanswered questions alone, since an article may cover the rest of their sub-topic."""
-    ids, texts, vectors = load_encoded(message_ids, active_encoder())
-    if not ids:
+    if not len(rows := np.flatnonzero(chosen)):
         return [], None
-    centre = vectors.mean(axis=0)
-    by_text = {texts[row]: ids[row] for row in np.argsort(-(vectors @ centre), kind="stable")}
-    typical = list(Message.objects.filter(pk__in=list(by_text.values())[:TYPICAL_QUESTIONS]))
-    if not library.article_ids:
-        return typical, None
-    nearest = library.article_ids[int((library.index.summaries @ centre).argmax())]
-    return typical, Article.objects.only("title", "url").filter(pk=nearest).first()
+    centre = read.vectors[rows].mean(axis=0)
+    by_text = {
+        read.texts[row]: read.ids[row] for row in rows[np.argsort(-(read.vectors[rows] @ centre), kind="stable")]
+    }
+    nearest = library.article_ids[int((library.index.summaries @ centre).argmax())] if library.article_ids else None
+    return list(by_text.values())[:TYPICAL_QUESTIONS], nearest

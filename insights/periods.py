@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
@@ -24,6 +25,7 @@ MAX_DAYS_BY_DAY = 45
 MAX_DAYS_BY_WEEK = 420
 MAX_STEPS = 72
 LATE_START = 0.1  # A period is no yardstick if the data begins later than this far into it.
+QUARTER_HOUR = 15 * 60 * 10**6  # In microseconds.
 
 Parameters = tuple[tuple[str, str], ...]
 
@@ -44,6 +46,10 @@ class Period:
         return dict(self.parameters).get("period") if len(self.parameters) == 1 else None
 
     def __str__(self) -> str:
+        return self._name
+
+    @cached_property
+    def _name(self) -> str:
         if self.since and self.until:
             return span_name(local_day(self.since), local_day(self.until))
         if self.since:
@@ -141,7 +147,14 @@ class Calendar:
 
 
 def step_numbers(starts: list[datetime], times: Times) -> Indices:
-    return np.searchsorted(np.array([*map(time_of, starts)], dtype=np.int64), times, side="right")
+    """How many of the starts each time has reached."""
+    edges = np.array([*map(time_of, starts)], dtype=np.int64)
+    if len(edges) < 3 or (edges[-1] - edges[1]) // QUARTER_HOUR > len(times) or (edges[1:] % QUARTER_HOUR).any():
+        return np.searchsorted(edges, times, side="right")
+    # All but the first are midnights, so a table by the quarter hour spares a search for each time.
+    table = np.searchsorted(edges, np.arange(edges[1] - QUARTER_HOUR, edges[-1] + 1, QUARTER_HOUR), side="right")
+    table[0] = 1
+    return table.take((times - edges[1]) // QUARTER_HOUR + 1, mode="clip") - (times < edges[0])
 
 
 def calendar_for(period: Period, times: Times) -> Calendar:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assist import conditions
-from assist.ledger import Ledger, look_up, numbering
+from assist.ledger import Ledger, is_one_of, look_up, numbering
 from assist.ratings import NPS, Scale, scale_of
 from core.mirrors import Ids
 from feedback.models import Source
@@ -66,7 +66,7 @@ class Tally:
             slots += scope.at_any_time & scope.before.within(ledger)
         slots[now] = NO_DATE + self.calendar.numbers(times)
         self._negative_filter, moods = _moods(ledger)
-        self._cells = ledger.by_id(slots * MOODS + moods)
+        self._cells = ledger.by_id(slots * MOODS) + moods
 
         self._scales, scales, points = _ratings(ledger)
         # Each scale has a cell for the period before, and then one for this. Cell 0 is for the unrated.
@@ -138,15 +138,15 @@ class Tally:
         return Measures(count=sums.size, query=query, negative=negative, ratings=ratings)
 
 
-def _moods(ledger: Ledger) -> tuple[str, NDArray[np.uint16]]:
-    """The filter for the negative messages, and each message's mood."""
-    moods = np.zeros(len(ledger.messages.id), dtype=np.uint16)
-    negative = conditions.shipped_labels(SENTIMENT, "negative")
-    if not (label := negative.first()):
+def _moods(ledger: Ledger) -> tuple[str, NDArray[np.uint8]]:
+    """The filter for the negative messages, and each message's mood by its id."""
+    moods, tags = ledger.by_id(np.zeros(len(ledger.messages.id), dtype=np.uint8)), ledger.tags
+    if not (negative := conditions.shipped_labels(SENTIMENT, "negative").first()):
         return "", moods
-    moods += conditions.tagged(ledger, Label.objects.filter(label_set__name=SENTIMENT))
-    moods += conditions.tagged(ledger, negative.filter(pk=label.pk))
-    return label_filter(SENTIMENT, label), moods
+    judged = is_one_of(tags.label, Label.objects.filter(label_set__name=SENTIMENT).values_list("pk", flat=True))
+    moods.put(tags.message.compress(judged), NOT_NEGATIVE, mode="clip")
+    moods.put(tags.message.compress(tags.label == negative.pk), NEGATIVE, mode="clip")
+    return label_filter(SENTIMENT, negative), moods
 
 
 def _ratings(ledger: Ledger) -> tuple[list[Scale], NDArray[np.int32], NDArray[np.float64]]:

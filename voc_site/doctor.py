@@ -7,10 +7,11 @@ from datetime import timedelta
 from celery import current_app
 from django.apps import apps
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from core import pulse
+from core import bulk, pulse
 from core.errors import Refusal
 from core.models import Job, OutboxEntry
 from core.secrets import SecretField
@@ -23,6 +24,7 @@ from intents.predictions import load_model
 from voc_site.monitoring import oldest_pending_seconds
 
 LEAST_FREE_MB = 500
+TRIGRAMS = "messages_by_trigram"
 STALE_SECONDS = 3600
 LATELY = timedelta(days=1)
 STRUGGLING_ATTEMPTS = 3
@@ -31,6 +33,14 @@ STRUGGLING_ATTEMPTS = 3
 def disk() -> Iterator[str]:
     if (free := shutil.disk_usage(settings.DATA_DIR).free // 10**6) < LEAST_FREE_MB:
         yield f"Only {free} MB are free at {settings.DATA_DIR}, and a full disk stores no message. Make room there."
+
+
+def database() -> Iterator[str]:
+    if connection.vendor == "postgresql" and not bulk.select("SELECT 1 FROM pg_indexes WHERE indexname = %s", TRIGRAMS):
+        yield (
+            "PostgreSQL lacked the extension pg_trgm, so a search reads every message. "
+            "Install it, and run: voc migrate feedback 0002 && voc migrate"
+        )
 
 
 def broker() -> Iterator[str]:
@@ -100,7 +110,17 @@ def configuration() -> Iterator[str]:
         yield "Alerts are to go by e-mail, but there is no mail server. Set VOC_EMAIL_URL."
 
 
-CHECKS: list[Callable[[], Iterator[str]]] = [disk, broker, encoder, models, workers, failures, secrets, configuration]
+CHECKS: list[Callable[[], Iterator[str]]] = [
+    disk,
+    database,
+    broker,
+    encoder,
+    models,
+    workers,
+    failures,
+    secrets,
+    configuration,
+]
 
 
 def examine() -> dict[str, list[str]]:

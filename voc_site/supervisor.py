@@ -1,6 +1,7 @@
 """Run the web server, the workers and beat as one program."""
 
 import ctypes
+import logging
 import os
 import signal
 import socket
@@ -15,6 +16,8 @@ from pathlib import Path
 import psutil
 
 from core.errors import Refusal
+
+logger = logging.getLogger(__name__)
 
 WEB_THREADS = 8
 OUTBOX_THREADS = 4
@@ -108,7 +111,8 @@ def supervise(host: str, port: int, *, on_ready: Callable[[], None]) -> None:
         while not stopping.wait(CHECK_SECONDS):
             for service in running:
                 if not service.is_running() and not stopping.is_set():
-                    print(f"The {service.name} process stopped; starting it again.", file=sys.stderr)
+                    # Unlike `print`, it does not fail when the log's disk is full.
+                    logger.warning("The %s process stopped; starting it again.", service.name)
                     service.end(patience=0)
                     service.start()
     finally:

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 
 from assist.analysis import Analysis, Analyzer, current_analyzer
@@ -48,8 +48,12 @@ def process_batch() -> int:
         except BaseException:  # Neither a Ctrl-C nor a fault of the machine counts against the messages.
             queue.release(batch)
             raise
-        if _save(batch, outcomes, analyzer):
-            return len(batch.messages)
+        try:
+            if _save(batch, outcomes, analyzer):
+                return len(batch.messages)
+        except OperationalError:  # A full disk can have room for a claim, and none for the results.
+            queue.release(batch)
+            raise
         analyzer = current_analyzer()
 
 

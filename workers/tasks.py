@@ -15,7 +15,7 @@ from feedback import queue
 
 logger = logging.getLogger(__name__)
 
-TURN_SECONDS = 5  # Then the sweep, which shares the queue, gets its turn.
+TURN_SECONDS = 5
 
 _saving = threading.Lock()
 
@@ -38,7 +38,7 @@ def process_messages() -> None:
     deadline = time.monotonic() + TURN_SECONDS
     while process_batch():
         if time.monotonic() > deadline:
-            wake("process_messages")
+            sweep()  # Its own task may be far back in the queue. It wakes this one again.
             return
 
 

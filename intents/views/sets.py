@@ -19,10 +19,11 @@ from intents.views.common import latest_job, render_tab, showing_refusals
 
 @needs("intents.view_labelset")
 def hub(request: HttpRequest) -> HttpResponse:
+    counts = label_counts()
     cards = [
         {
             "label_set": label_set,
-            "counts": label_counts(label_set),
+            "counts": counts[label_set.pk],
             "progress": progress_of(label_set),
             "version": active_version(label_set),
             "job": latest_job(label_set),
@@ -40,7 +41,7 @@ def labels(request: HttpRequest, pk: int) -> HttpResponse:
         label_set,
         "labels",
         tab="labels",
-        counts=label_counts(label_set),
+        counts=label_counts()[label_set.pk],
         progress=progress_of(label_set),
         retired=Label.with_retired.filter(label_set=label_set, retired=True, merged_into=None),
         job=latest_job(label_set),

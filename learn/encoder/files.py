@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from learn.arrays import Matrix
 
@@ -40,7 +40,17 @@ def fetch_model(model: str) -> Path:
         folder = _from_hub(model)
     if not _is_whole(folder):
         raise EncoderError(f"The encoder {model} has no config.json, tokenizer.json and model.safetensors.")
-    return folder
+    try:
+        _read_json(folder / "config.json")
+        with safe_open(folder / "model.safetensors", "numpy"):  # It checks the header against the file's length.
+            return folder
+    except (SafetensorError, ValueError) as error:
+        raise EncoderError(f"The encoder's files are damaged; delete or replace {_origin(folder)}.") from error
+
+
+def _origin(folder: Path) -> Path:
+    """The hub's cache keeps a snapshot's files beside it, and would not download them again."""
+    return folder.parent.parent if folder.parent.name == "snapshots" else folder
 
 
 def _from_hub(model: str) -> Path:

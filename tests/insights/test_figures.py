@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assist.filters import MessageFilter
+from feedback.mirrors import UNDATED, time_of
 from feedback.models import Source
 from insights.explorer import exploration_of
 from insights.movers import growth_score, needed_score
@@ -215,3 +216,14 @@ def test_the_outlook_follows_whole_days_and_needs_a_current_history(voc):
     assert outlook["expected"] == pytest.approx(4 * 14, rel=0.05)
     assert outlook["coming"][0]["day"] == timezone.localdate()
     assert profile_of(steady, tally("source=archive", subtopic=steady.pk))["outlook"] is None
+
+
+@given(st.integers(1, 400), st.integers(0, 86_399), st.integers(0, 2**32))
+def test_each_time_falls_in_the_step_that_holds_it(days, second, seed):
+    since = datetime(2026, 3, 1, tzinfo=UTC) + timedelta(seconds=second)
+    calendar = calendar_of(since, since + timedelta(days=days))
+    edges = np.array([time_of(start) for start in calendar.starts])
+    scattered = np.random.default_rng(seed).integers(edges[0] - 10**12, edges[-1] + 10**12, 40_000)
+    times = np.concatenate([edges, edges - 1, [UNDATED], scattered])
+
+    assert (calendar.numbers(times) == np.searchsorted(edges, times, side="right")).all()

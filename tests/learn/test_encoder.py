@@ -82,3 +82,11 @@ def test_weights_under_the_original_berts_names_are_read(tmp_path):
     safetensors.numpy.save_file(renamed, folder / "model.safetensors")
 
     assert (load_encoder(str(folder)).encode(["My parcel"]) == load_encoder().encode(["My parcel"])).all()
+
+
+def test_weights_that_were_cut_short_are_refused_with_the_fix(folder, tmp_path):
+    own = shutil.copytree(folder, tmp_path / "model")
+    with (own / "model.safetensors").open("r+b") as weights:
+        weights.truncate(5_000_000)
+    with pytest.raises(EncoderError, match=f"damaged; delete or replace {own}"):
+        load_encoder(str(own))

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from assist import analysis
@@ -115,6 +115,25 @@ def test_a_fault_of_the_machine_fails_no_message(voc, monkeypatch):
                 pipeline.process_batch()
     work()
     assert Message.objects.filter(status="done").count() == 2
+
+
+def test_a_full_disk_refuses_posts_by_name_and_costs_waiting_messages_no_attempt(api):
+    if connection.vendor != "sqlite":
+        pytest.skip("Only SQLite can be told that its disk is full.")
+    batch = [{"text": f"Where is my order {number}? " * 20} for number in range(100)]
+    api.post("/api/v1/feedback/", batch, "application/json")
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        cursor.execute(f"PRAGMA max_page_count = {cursor.execute('PRAGMA page_count').fetchone()[0] + 8}")
+
+        refused = api.post("/api/v1/feedback/", batch, "application/json")
+        with pytest.raises(OperationalError):
+            pipeline.process_batch()
+
+        cursor.execute("PRAGMA max_page_count = 1000000")
+    assert (refused.status_code, refused.json()["detail"][:16]) == (503, "The disk is full")
+    assert list(Message.objects.values_list("status", "attempts")) == [("pending", 0)] * 100
+    assert pipeline.process_batch() == 100
 
 
 def test_an_edit_during_processing_is_not_overwritten_by_the_old_texts_result(voc, monkeypatch):

@@ -45,8 +45,10 @@ class NamesField(serializers.ListField):
         super().__init__(child=NameField(), max_length=MAX_LIST_LENGTH, **OPTIONAL)
 
     def to_internal_value(self, data: Any) -> list[Any]:
-        names = super().to_internal_value(list(parse_list(data)) if isinstance(data, str) else data)
-        return [name for name in names if name]
+        names = list(parse_list(data)) if isinstance(data, str) else data
+        if isinstance(names, list) and len(names) > MAX_LIST_LENGTH:  # DRF would first check each of them.
+            raise serializers.ValidationError(f"Over the limit of {MAX_LIST_LENGTH} names.")
+        return [name for name in super().to_internal_value(names) if name]
 
 
 class MomentField(serializers.DateTimeField):
@@ -86,6 +88,8 @@ class FeedbackSerializer(serializers.Serializer[Any]):
         """Senders fill in templates, so what a ticket lacks arrives as null or as an empty string."""
         item = _filled(item)
         if isinstance(fields := item.get("fields"), dict):
+            if len(fields) > MAX_LIST_LENGTH:
+                raise serializers.ValidationError({"fields": [f"Over the limit of {MAX_LIST_LENGTH} fields."]})
             item["fields"] = {storable(name): _as_text(value) for name, value in _filled(fields).items()}
         # DRF would also go through each field that was left out, which is most of them.
         valid, errors = {}, {}
@@ -103,8 +107,6 @@ class FeedbackSerializer(serializers.Serializer[Any]):
             raise serializers.ValidationError({"text": "Required, unless there is a subject or a rating."})
         if not math.isfinite(item.get("rating", 0)):
             raise serializers.ValidationError({"rating": "Must be a finite number."})
-        if len(item.get("fields", {})) > MAX_LIST_LENGTH:
-            raise serializers.ValidationError({"fields": f"Over the limit of {MAX_LIST_LENGTH} fields."})
         return item
 
 
