@@ -2,33 +2,22 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
 
 import numpy as np
-from django.db.models import Aggregate, Q, QuerySet, TextField
+from django.db.models import Q, QuerySet
 
 from assist.ledger import Ledger, is_one_of, look_up, numbering
 from assist.ratings import NPS, scale_of
 from crawler.models import Article
 from feedback import channels, searching
 from feedback.mirrors import FIELDS, UNDATED, code_of, codes_of, time_of
-from feedback.models import Message, Source
+from feedback.models import Source
 from intents.models import INTENT, TOPIC, Label
 from learn.arrays import Mask
 from topics.models import SubTopic
 
 LEAD_INTENTS = ("buying_intent", "pricing_query")
 NOT_QUESTIONS = ("feedback", "other")
-
-
-class Joined(Aggregate):
-    """Numbers with commas between. Half a million rows, one by one, take longer to fetch than to find."""
-
-    template = "GROUP_CONCAT(%(expressions)s)"
-    output_field = TextField()
-
-    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **context)
 
 
 def written_between(ledger: Ledger, since: datetime | None, until: datetime | None) -> Mask:
@@ -51,8 +40,7 @@ def with_field(ledger: Ledger, pair: str) -> Mask:
 
 
 def with_words(ledger: Ledger, text: str) -> Mask:
-    found = Message.objects.filter(searching.with_words(text)).aggregate(ids=Joined("pk"))["ids"]
-    return ledger.among(np.fromstring(found or "", np.intp, sep=","))
+    return ledger.among(np.fromstring(searching.ids_with_words(text), np.intp, sep=","))
 
 
 def tagged(ledger: Ledger, labels: QuerySet[Label], *, confidently: bool = False) -> Mask:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Func, Q, TextField, Value
+from django.db import connection
+from django.db.models import Aggregate, Func, Q, TextField, Value
 from django.db.models.functions import Concat
 from django.db.models.lookups import Contains, Regex
+
+from feedback.models import Message
 
 MAX_QUERY_LENGTH = 300  # Each word is a condition, and SQLite nests a thousand at most.
 
@@ -17,6 +20,21 @@ class Folded(Func):
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
         return self.as_sql(compiler, connection, template='UPPER(%(expressions)s COLLATE "C")', **context)
+
+
+class Joined(Aggregate):
+    template = "GROUP_CONCAT(%(expressions)s)"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **context)
+
+
+def ids_with_words(text: str) -> str:
+    """With commas between: half a million rows, one by one, take longer to fetch than to find."""
+    if connection.vendor == "postgresql":  # With its default, it notes pages in place of rows, and reads them whole.
+        connection.cursor().execute("SET work_mem = '32MB'")
+    return Message.objects.filter(with_words(text)).aggregate(ids=Joined("pk"))["ids"] or ""
 
 
 def with_words(text: str) -> Q:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from assist.conditions import without
-from assist.ledger import Ledger, look_up, numbering
+from assist.ledger import look_up, numbering
 from core.mirrors import Ids
 from insights.figures import Figures, Timeframe
 from insights.groups import Listed, by_label, by_subtopic, list_subtopics
@@ -58,7 +58,7 @@ def tree_of(tally: Tally) -> Tree:
 
     ids = [topic.title.id or 0 for topic in topics]
     titles = {number: Title(None, UNPLACED, f"&unplaced={pk}") for number, pk in enumerate(ids, start=1)}
-    unplaced = tally.groups(*_unplaced(tally.ledger, ids, subtopics.values()), titles)
+    unplaced = tally.groups(*_unplaced(tally, ids, subtopics.values()), titles)
     branches = [
         Branch(topic, shown[topic.title.id], rest) for topic, rest in zip(topics, unplaced.values(), strict=True)
     ]
@@ -69,15 +69,15 @@ def tree_of(tally: Tally) -> Tree:
     return Tree(branches, without_topic, ignored)
 
 
-def _unplaced(ledger: Ledger, topic_ids: list[int], subtopics: Collection[Listed]) -> tuple[Ids, Ids]:
+def _unplaced(tally: Tally, topic_ids: list[int], subtopics: Collection[Listed]) -> tuple[Ids, Ids]:
     """Each message that is in none of a topic's sub-topics, with that topic's number from 1."""
-    tags, members, numbers = ledger.tags, ledger.members, numbering(topic_ids)
+    tags, members, numbers = tally.ledger.tags, tally.ledger.members, numbering(topic_ids)
     homes = look_up(numbers, np.array([0, *(one.topic_id or 0 for one in subtopics)]))
     placed_in = look_up(homes[numbering(one.id for one in subtopics)], members.subtopic)
     shape = (max([0, *tags.message[-1:].tolist(), *members.message[-1:].tolist()]) + 1, len(topic_ids) + 1)
 
     def pairs(messages: Ids, topics: NDArray[np.int32]) -> csr_array:
-        rows = np.flatnonzero(topics > 0)
+        rows = np.flatnonzero((topics > 0) & tally.counts(messages))
         return csr_array((np.ones(len(rows), dtype=bool), (messages.take(rows), topics.take(rows))), shape)
 
     messages, topics = (pairs(tags.message, look_up(numbers, tags.label)) > pairs(members.message, placed_in)).nonzero()

@@ -84,7 +84,7 @@ class Tally:
         )
         for start in range(0, len(messages), ROWS_AT_ONCE):
             ids, groups = messages[start : start + ROWS_AT_ONCE], look_up(numbers, keys[start : start + ROWS_AT_ONCE])
-            rows = np.flatnonzero((groups > 0) & (look_up(self._cells, ids) >= BEFORE * MOODS))
+            rows = np.flatnonzero((groups > 0) & self.counts(ids))
             ids, groups = ids.take(rows).astype(np.intp), groups.take(rows).astype(np.intp)
             counts += np.bincount(groups * width + self._cells.take(ids), minlength=len(counts))
             cells = groups * scale_width + self._rating_cells.take(ids)
@@ -100,6 +100,10 @@ class Tally:
         before = map(Sums, counts[:, BEFORE].tolist(), rated[:, 1::2].tolist(), points[:, 1::2].tolist())
         trends = counts[:, FIRST_STEP:].sum(axis=2).tolist()
         return dict(zip(titles, map(Group, titles.values(), now, before, trends), strict=True))
+
+    def counts(self, messages: Ids) -> Mask:
+        """Which of these are in its period, or in the one before."""
+        return look_up(self._cells, messages) >= BEFORE * MOODS
 
     def group(self, chosen: Mask, name: str, narrowing: str) -> Group:
         return self._one(self.ledger.messages.id.compress(chosen), Title(None, name, narrowing))
