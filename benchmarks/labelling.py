@@ -32,6 +32,8 @@ from learn.classifier.selection import most_useful
 from learn.classifier.training import train
 from learn.encoder import DEFAULT_MODEL
 
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 
 class Line(NamedTuple):
     measure: str
@@ -99,11 +101,16 @@ def file_of(install: Install, name: str, rows: Sequence[Row], *columns: str) -> 
 
 @contextmanager
 def trained(
-    label_set: str, labelled: Sequence[Row] = (), definitions: Sequence[Row] = (), unlabelled: Sequence[Row] = ()
+    label_set: str,
+    labelled: Sequence[Row] = (),
+    definitions: Sequence[Row] = (),
+    unlabelled: Sequence[Row] = (),
+    *,
+    encoder: str = "",
 ) -> Iterator[Callable[[Sequence[Row]], Any]]:
     """A fresh install that has learned these rows, as a function from rows to their ranked labels."""
     with tempfile.TemporaryDirectory() as folder:
-        install = Install(Path(folder))
+        install = Install(Path(folder), VOC_ENCODER=encoder)
         if definitions:
             install.run("labels", label_set, file_of(install, "definitions", definitions, "label", "description"))
         if unlabelled:
@@ -121,7 +128,7 @@ def trained(
         yield analyze
 
 
-def answers(test: Sequence[Row], label_set: str = "topic", **material: Sequence[Row]) -> Answers:
+def answers(test: Sequence[Row], label_set: str = "topic", **material: Any) -> Answers:
     with trained(label_set, **material) as analyze:
         return Answers.of(analyze(test), test)
 
@@ -175,6 +182,20 @@ def names_only(data: Path) -> Iterator[Line]:
     by_name = vectors(test) @ vectors_of([definition_texts(name, "")[0] for name in names]).T
     baseline = f"the nearest name {accuracy_at(1, by_name, table_of(test, names)):.3f}"
     yield Line("Banking77, names and unlabelled texts only", found.accuracy(), 0.72, baseline)
+
+
+def languages(data: Path) -> Iterator[Line]:
+    """Trained on the English forum's older questions alone, and asked about the other forums'."""
+    english = sorted(read_rows(data / "sumo_thunderbird/topics_pre_llm.csv"), key=lambda row: row["created_at"])
+    test = [row for row in read_rows(data / "sumo_thunderbird/other_locales.csv") if row["label"]]
+    found = answers(test, labelled=english[: len(english) * 4 // 5], encoder=MULTILINGUAL)
+    for era in ["", *sorted({row["label_era"] for row in test})]:
+        rows = [place for place, row in enumerate(test) if era in ("", row["label_era"])]
+        own = Answers(found.scores[rows], found.confident[rows], found.truth[rows])
+        name, commonest = f"Other languages, {len(rows)} {era} labels", own.truth.mean(axis=0).max()
+        yield Line(f"{name}, at 1", own.accuracy(), "", f"the commonest topic {commonest:.3f}")
+        yield Line(f"{name}, at 3", accuracy_at(3, own.scores, own.truth))
+        yield Line(f"{name}, confident and right", own.precision(), "", f"on {own.coverage():.0%}")
 
 
 def thunderbird(data: Path) -> Iterator[Line]:
@@ -359,6 +380,7 @@ PARTS = {
         intent_folds,
         sentiment,
         thunderbird,
+        languages,
         banking,
         names_only,
         clinc,

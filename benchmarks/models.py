@@ -67,8 +67,8 @@ class Bench:
         return read_rows(self.data / name / "train.csv"), read_rows(self.data / name / "test.csv")
 
     def score(self, name: str, model: str, texts_of: Texts = cleaned_texts) -> Figures:
-        budget = {"best": {"minutes": self.minutes}, "bert": {"epochs": self.epochs}}.get(model, {})
-        choice = Choice.of(model, {"word_vectors": self.word_vectors, **budget})
+        minutes, epochs = self.minutes * (model == "best"), self.epochs * (model == "bert")
+        choice = Choice.of(model, {"word_vectors": self.word_vectors, "minutes": minutes, "epochs": epochs})
         length = f"{choice.minutes or choice.epochs:g}"
         key = "-".join([name, model, texts_of.__name__, length, Path(choice.word_vectors).name])
         return self.once(key, partial(_score, choice, *self.split(name), texts_of))

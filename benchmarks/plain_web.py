@@ -24,7 +24,7 @@ class MessageSerializer(ModelSerializer[Message]):
 
 
 class Webhook(CreateAPIView[Message]):
-    def create(self, request: Request) -> Response:  # type: ignore[override]
+    def create(self, request: Request) -> Response:
         items = request.data if isinstance(request.data, list) else [request.data]
         serializer = MessageSerializer(data=items, many=True)
         serializer.is_valid(raise_exception=True)

@@ -6,6 +6,7 @@ from unfold.decorators import display
 from core import jobs, outbox
 from core.admin_base import ReadOnlyAdmin
 from core.models import AuditEntry, Job, OutboxEntry
+from core.roles import is_admin
 
 
 @admin.register(Job)
@@ -30,7 +31,7 @@ class JobAdmin(ReadOnlyAdmin):
             jobs.enqueue(job.kind, job.target, **job.options)
 
     def has_retry_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("core.add_job")
+        return is_admin(request)
 
 
 @admin.register(AuditEntry)

@@ -29,7 +29,7 @@ def pages(rows: QuerySet[Any], *fields: str) -> Iterator[list[tuple[Any, ...]]]:
         page = list(ordered.filter(pk__gt=page[-1][0])[:CHUNK_SIZE])
 
 
-def select(statement: str, *values: object) -> list[tuple[Any, ...]]:
+def select(statement: str, *values: Any) -> list[tuple[Any, ...]]:
     """For the few hot queries, which the ORM takes far longer to write than the database to answer.
 
     A list stands for as many values, as in `IN (%s)`.

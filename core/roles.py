@@ -3,6 +3,7 @@
 from fnmatch import fnmatch
 
 from django.contrib.auth.models import Group, Permission
+from django.http import HttpRequest
 
 ADMIN = "admin"
 
@@ -24,6 +25,11 @@ ANALYST = [
     "insights.change_alert",
 ]
 PERMISSIONS = {ADMIN: ["*"], "analyst": ANALYST, "annotator": ANNOTATOR, "agent": AGENT}
+
+
+def is_admin(request: HttpRequest) -> bool:
+    """By a permission that no other role has, so that a superuser counts too."""
+    return request.user.has_perm("core.add_job")
 
 
 def create_roles() -> None:

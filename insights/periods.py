@@ -154,7 +154,7 @@ def step_numbers(starts: list[datetime], times: Times) -> Indices:
     # All but the first are midnights, so a table by the quarter hour spares a search for each time.
     table = np.searchsorted(edges, np.arange(edges[1] - QUARTER_HOUR, edges[-1] + 1, QUARTER_HOUR), side="right")
     table[0] = 1
-    return table.take((times - edges[1]) // QUARTER_HOUR + 1, mode="clip") - (times < edges[0])
+    return np.asarray(table.take((times - edges[1]) // QUARTER_HOUR + 1, mode="clip") - (times < edges[0]))
 
 
 def calendar_for(period: Period, times: Times) -> Calendar:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from assist.filters import MessageFilter
 from core.mirrors import Ids
-from feedback.mirrors import SIGNS, Times, code_of, signs_of
+from feedback.mirrors import SIGNS, code_of, signs_of
 from feedback.vectors import active_encoder, encode, load_vectors
 from insights.scope import Scope
 from learn.arrays import Indices, Vector, largest_first
@@ -29,7 +29,7 @@ class SearchForm(MessageFilter):
 
 class Found(NamedTuple):
     ids: Ids
-    ranks: Times | Vector  # When each was written or, if they were found by meaning, how close it is.
+    ranks: NDArray[np.number]  # When each was written or, if they were found by meaning, how close it is.
 
     def listed(self, start: int, stop: int) -> Ids:
         return self.ids[largest_first(self.ranks, stop)[start:]]

@@ -39,8 +39,8 @@ def standings(scope: Scope) -> list[Standing]:
     pairs = np.unique(numbers[places] << 32 | messages)
     used = _counts(keys[pairs >> 32])
     return [
-        Standing(pk, key, *rest, first.get(pk, 0), used.get(code_of(key), 0), rejected.get(code_of(key), 0))
-        for pk, key, *rest in articles
+        Standing(*row, first.get(row[0], 0), used.get(code_of(row[1]), 0), rejected.get(code_of(row[1]), 0))
+        for row in articles
     ]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
+from core.roles import is_admin
 from intents.comparing import MAX_FOLDS
 from learn.models.choice import BEST_MINUTES, KINDS, MAX_EPOCHS, MAX_MINUTES, Choice
 
@@ -13,10 +14,6 @@ OPTIONS = ("minutes", "epochs", "base", "word_vectors", "doc2vec")
 # They name files on the server and downloads from the internet.
 ADMIN_OPTIONS = ("base", "word_vectors")
 NAMES = [(name, name) for name in KINDS]
-
-
-def may_name_files(request: HttpRequest) -> bool:
-    return request.user.has_perm("core.add_job")
 
 
 class OptionsForm(forms.Form):
@@ -47,7 +44,7 @@ class OptionsForm(forms.Form):
     def for_request(cls, request: HttpRequest, initial: dict[str, Any]) -> "OptionsForm":
         form = cls(request.POST if request.method == "POST" else None, initial=initial)
         for name in ADMIN_OPTIONS:
-            form.fields[name].disabled = not may_name_files(request)
+            form.fields[name].disabled = not is_admin(request)
         return form
 
     def option_fields(self) -> list[tuple[forms.BoundField, str]]:

@@ -11,6 +11,7 @@ from django.utils.crypto import constant_time_compare
 
 from core import pulse
 from core.models import Job, OutboxEntry
+from core.roles import is_admin
 from feedback import queue
 from feedback.models import Message, Source
 
@@ -26,7 +27,7 @@ def health(request: HttpRequest) -> HttpResponse:
 def metrics(request: HttpRequest) -> HttpResponse:
     token = settings.VOC_METRICS_TOKEN
     has_token = token and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}")
-    if not (has_token or request.user.has_perm("core.add_job")):
+    if not (has_token or is_admin(request)):
         return HttpResponse("Send VOC_METRICS_TOKEN as a bearer token.\n", "text/plain", status=401)
     lines = (f"# HELP {n} {meaning}\n# TYPE {n} gauge\n{n} {value}\n" for n, meaning, value in _gauges())
     return HttpResponse("".join(lines), "text/plain; version=0.0.4")

@@ -6,8 +6,9 @@ from django.shortcuts import get_object_or_404, redirect
 from core import jobs
 from core.models import Job
 from core.pages import needs
+from core.roles import is_admin
 from intents import report
-from intents.model_forms import ADMIN_OPTIONS, QUICK_MODELS, ChoiceForm, ComparisonForm, may_name_files
+from intents.model_forms import ADMIN_OPTIONS, QUICK_MODELS, ChoiceForm, ComparisonForm
 from intents.models import LabelSet
 from intents.views.common import latest_job, render_tab
 from learn.models.choice import KINDS
@@ -16,9 +17,7 @@ from learn.models.choice import KINDS
 @needs("intents.add_trainedmodel")
 def choose(request: HttpRequest, pk: int) -> HttpResponse:
     label_set = get_object_or_404(LabelSet, pk=pk)
-    offered = {
-        name: value for name, value in request.GET.items() if name not in ADMIN_OPTIONS or may_name_files(request)
-    }
+    offered = {name: value for name, value in request.GET.items() if name not in ADMIN_OPTIONS or is_admin(request)}
     form = ChoiceForm.for_request(request, offered or label_set.choice.as_json())
     if form.is_valid():
         jobs.enqueue("train", label_set.name, **form.job_options())

@@ -37,7 +37,7 @@ class WordReader:
             width = filters.shape[2]
             windows = np.lib.stride_tricks.sliding_window_view(np.pad(words, [(width - 1,) * 2, (0, 0)]), width, axis=0)
             found.append(
-                np.tensordot(windows, filters, [(1, 2)] * 2).max(axis=0) + self.weights[f"filters.{number}.bias"]
+                np.tensordot(windows, filters, ((1, 2), (1, 2))).max(axis=0) + self.weights[f"filters.{number}.bias"]
             )
         return np.concatenate(found)
 
