@@ -51,7 +51,7 @@ def tree_of(tally: Tally) -> Tree:
     [topics] = by_label(tally, TOPIC)
     subtopics = {subtopic.id: subtopic for subtopic in list_subtopics()}
     shown: dict[int | None, list[Group]] = defaultdict(list)
-    ignored = []
+    ignored: list[Group] = []
     for group in by_subtopic(tally, subtopics.values()):
         subtopic = subtopics[group.title.id or 0]
         (shown[subtopic.topic_id] if subtopic.status == SubTopic.Status.ACTIVE else ignored).append(group)

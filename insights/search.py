@@ -1,7 +1,7 @@
 """Finding messages by their words or by their meaning."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from django import forms
@@ -27,9 +27,10 @@ class SearchForm(MessageFilter):
     page = forms.IntegerField(min_value=1, max_value=10**9, required=False)
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True)
+class Found:
     ids: Ids
-    ranks: NDArray[np.number]  # When each was written or, if they were found by meaning, how close it is.
+    ranks: NDArray[Any]  # When each was written or, if they were found by meaning, how close it is.
 
     def listed(self, start: int, stop: int) -> Ids:
         return self.ids[largest_first(self.ranks, stop)[start:]]
