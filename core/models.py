@@ -87,7 +87,7 @@ class Job(models.Model):
         indexes = [models.Index(fields=["status"])]
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.target}".strip().capitalize()
+        return f"{self.kind.replace('_', ' ').capitalize()} {self.target}".strip()
 
 
 class AuditEntry(models.Model):

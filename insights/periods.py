@@ -101,7 +101,10 @@ def fitting_period(times: Times) -> Period:
     for preset in DEFAULT_PRESETS:
         if (last - days[-1]).days < PRESET_DAYS[preset]:
             since, until = last_days(PRESET_DAYS[preset], last)
-            return Period(since, until, (("period", preset),)) if last == today else between(since, until)
+            if last == today:
+                return Period(since, until, (("period", preset),))
+            # Empty days before a short history would make all of it look like a surge.
+            return between(max(since, start_of(local_day(moment_of(written.min())))), until)
     return EVER
 
 

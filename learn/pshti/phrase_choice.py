@@ -31,7 +31,9 @@ VERDICTS = frozenset(
     map(stem, word_set("amazing awesome awful bad best excellent good great hate love terrible worst"))
 )
 # "I can send" is how customers say what still works, on their way to what does not.
-STILL_WORKS = re.compile(r"\b(am|is|are|was) able to|(^|\b(i|we) )can (?!i\b|you|we\b|not|no\b)")
+STILL_WORKS = re.compile(
+    r"\b(am|is|are|was) able to|(^|\b(i|we) )can (?!i\b|you|we\b|not|no\b)|\bno (problem|issue|trouble)|\bfine$"
+)
 # A name has one of the cluster's first keywords.
 LEADING_KEYWORDS = 3
 UNNAMED = "Mixed messages"

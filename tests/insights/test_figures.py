@@ -227,3 +227,10 @@ def test_each_time_falls_in_the_step_that_holds_it(days, second, seed):
     times = np.concatenate([edges, edges - 1, [UNDATED], scattered])
 
     assert (calendar.numbers(times) == np.searchsorted(edges, times, side="right")).all()
+
+
+def test_a_short_history_that_has_ended_is_shown_from_its_first_day(voc):
+    add(60, 400)
+    add(60, 397)
+
+    assert overview()["total"]["trend"] == [60, 0, 0, 60]
