@@ -23,6 +23,7 @@ from core import bulk
 from core.models import Job
 from crawler.models import Article
 from feedback.models import Message, Source
+from feedback.searching import TRIGRAMS, index_words
 from feedback.vectors import active_encoder, encode, insert_vectors, pack
 from intents.models import TOPIC, Annotation, LabelSet, Prediction, Tag, TrainedModel
 from learn.arrays import Indices, unit
@@ -81,11 +82,11 @@ def _loading() -> Iterator[None]:
     with connection.cursor() as cursor:
         afterwards = connection.ops.sequence_reset_sql(no_style(), [Message])
         if connection.vendor == "postgresql":
-            cursor.execute("SELECT indexdef FROM pg_indexes WHERE indexname = 'messages_by_trigram'")
-            afterwards += [cursor.fetchone()[0], "RESET ALL", "VACUUM ANALYZE"]  # As autovacuum would have by now.
+            afterwards += ["RESET ALL", "VACUUM ANALYZE"]  # As autovacuum would have by now.
             cursor.execute("SET session_replication_role = replica; SET maintenance_work_mem = '1GB'")
-            cursor.execute("DROP INDEX messages_by_trigram")
+            cursor.execute(f"DROP INDEX {TRIGRAMS}")
         yield
+        index_words()
         for statement in afterwards:
             cursor.execute(statement)
     start_mirroring()

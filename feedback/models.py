@@ -145,7 +145,7 @@ class Message(models.Model):
             models.Index(fields=["id"], condition=Q(status="failed"), name="failed_messages"),
             models.Index(fields=["created_at"], name="messages_by_time"),
             models.Index(fields=["channel"], name="messages_by_channel"),
-            # For `feedback.searching`. On PostgreSQL, a migration also indexes the trigrams of `cleaned`.
+            # For `feedback.searching`. On PostgreSQL, it adds one of its own.
             models.Index(fields=["external_id"], name="messages_by_external_id"),
             models.Index(fields=["customer"], name="messages_by_customer"),
             models.Index(fields=["id"], condition=Q(cleaned=""), name="unread_messages"),

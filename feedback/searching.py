@@ -1,8 +1,9 @@
 """Finding messages by their words."""
 
+from contextlib import suppress
 from typing import Any
 
-from django.db import connection
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Aggregate, Func, Q, TextField, Value
 from django.db.models.functions import Concat
 from django.db.models.lookups import Contains, Regex
@@ -10,6 +11,8 @@ from django.db.models.lookups import Contains, Regex
 from feedback.models import Message
 
 MAX_QUERY_LENGTH = 300  # Each word is a condition, and SQLite nests a thousand at most.
+TRIGRAMS = "messages_by_trigram"
+POSTGRES_FOLDED = 'UPPER(%(expressions)s COLLATE "C")'
 
 
 class Folded(Func):
@@ -19,7 +22,7 @@ class Folded(Func):
     output_field = TextField()
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(compiler, connection, template='UPPER(%(expressions)s COLLATE "C")', **context)
+        return self.as_sql(compiler, connection, template=POSTGRES_FOLDED, **context)
 
 
 class Joined(Aggregate):
@@ -28,6 +31,22 @@ class Joined(Aggregate):
 
     def as_postgresql(self, compiler: Any, connection: Any, **context: Any) -> Any:
         return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')", **context)
+
+
+def index_words(**_: object) -> None:
+    """After each migration rather than in one, so that a server which gains the extension gains the index."""
+    if connection.vendor != "postgresql":
+        return
+    folded = POSTGRES_FOLDED % {"expressions": "cleaned"}
+    with connection.cursor() as cursor:
+        # They tell a rare word, for which the index is best, from a common one, which the newest rows will have.
+        cursor.execute(f"CREATE STATISTICS IF NOT EXISTS folded_messages ON ({folded}) FROM feedback_message")
+        with suppress(DatabaseError), transaction.atomic():  # `voc doctor` tells of a missing index.
+            cursor.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+            cursor.execute(
+                f"CREATE INDEX IF NOT EXISTS {TRIGRAMS} ON feedback_message "
+                f"USING gin ({folded} gin_trgm_ops) WHERE cleaned <> ''"
+            )
 
 
 def ids_with_words(text: str) -> str:

@@ -17,6 +17,7 @@ from core.models import Job, OutboxEntry
 from core.secrets import SecretField
 from feedback import queue
 from feedback.models import Message
+from feedback.searching import TRIGRAMS
 from feedback.vectors import active_encoder, encode
 from insights.models import Destination
 from intents.models import TrainedModel
@@ -24,7 +25,6 @@ from intents.predictions import load_model
 from voc_site.monitoring import oldest_pending_seconds
 
 LEAST_FREE_MB = 500
-TRIGRAMS = "messages_by_trigram"
 STALE_SECONDS = 3600
 LATELY = timedelta(days=1)
 STRUGGLING_ATTEMPTS = 3
@@ -38,8 +38,7 @@ def disk() -> Iterator[str]:
 def database() -> Iterator[str]:
     if connection.vendor == "postgresql" and not bulk.select("SELECT 1 FROM pg_indexes WHERE indexname = %s", TRIGRAMS):
         yield (
-            "PostgreSQL lacked the extension pg_trgm, so a search reads every message. "
-            "Install it, and run: voc migrate feedback 0002 && voc migrate"
+            "PostgreSQL lacked the extension pg_trgm, so a search reads every message. Install it, and run: voc migrate"
         )
 
 

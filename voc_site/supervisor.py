@@ -138,6 +138,7 @@ def _environment() -> dict[str, str]:
     code = str(Path(__file__).parent.parent)
     return os.environ | {
         "PYTHONPATH": os.pathsep.join(filter(None, [code, os.environ.get("PYTHONPATH")])),
+        "MALLOC_ARENA_MAX": "2",  # Or each thread keeps the memory that its largest page once took.
         "CELERY_SKIP_CHECKS": "1",  # They would import every page into every worker.
         "PYTHONWARNINGS": "ignore:You're running the worker with superuser privileges",  # `serve` says it once.
     }

@@ -95,7 +95,7 @@ def test_renamed_shipped_labels_still_give_leads_and_the_negative_share(voc):
     ids=["busy", "quiet", "last year's history", "with test posts and a date in the future"],
 )
 def test_the_default_period_suits_the_data(voc, history, days, last_day):
-    for count, ago in history:
+    for count, ago in [(1, 900), *history]:
         add(count, ago)
 
     period = tally().scope.period
