@@ -27,7 +27,9 @@ settings.load_profile("seeded")
 expect.set_options(timeout=60_000)
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.parent.name != "system")  # The slowest first, so that the cores end together.
     if os.environ.get("TEST_ON_POSTGRES"):
         items[:] = [item for item in items if "voc" in item.fixturenames and "page" not in item.fixturenames]
 
