@@ -9,7 +9,7 @@ class AssistConfig(AppConfig):
     def ready(self) -> None:
         # SQLite alters a table by making it anew, which loses its triggers or trips over them.
         pre_migrate.connect(stop_mirroring, self)
-        post_migrate.connect(start_mirroring, self)
+        post_migrate.connect(_after_migrating, self)
 
 
 def stop_mirroring(**_: object) -> None:
@@ -19,7 +19,12 @@ def stop_mirroring(**_: object) -> None:
     unwatch(MIRRORS)
 
 
-def start_mirroring(**_: object) -> None:
+def _after_migrating(**details: object) -> None:
+    if "plan" in details:  # `flush` sends the signal too, and leaves the triggers alone.
+        start_mirroring()
+
+
+def start_mirroring() -> None:
     from assist.ledger import MIRRORS
     from core.models import Touch
     from core.triggers import watch

@@ -54,7 +54,7 @@ class Install:
         self.data_dir = folder / "voc-data"
         foreign = ("VOC_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
-        self.environment.update(VOC_DATA_DIR=str(self.data_dir), **settings)
+        self.environment.update({"VOC_DATA_DIR": str(self.data_dir), **settings})
 
     @classmethod
     def copied(cls, data_dir: Path, folder: Path) -> "Install":

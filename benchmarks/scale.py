@@ -1,6 +1,6 @@
 """Time every page, call and command on installs of made-up messages: on SQLite, and past 100,000 on PostgreSQL.
 
-python -m benchmarks.scale [--messages 10000 100000 1300000] [--only pages commands cluster]
+python -m benchmarks.scale [--messages 10000 100000 1300000] [--only commands cluster pages upkeep]
 """
 
 import argparse
@@ -29,26 +29,30 @@ REPEATS = 5
 IMPORTED_SHARE = 0.1
 NARROWED = "period=all&channel=chat&label=negative"
 MEANING = "q=the+bike+will+not+charge&by=meaning"
-# Sub-topic 1 is the largest, and so is the topic that it is in.
 PATHS = f"""
     /overview/ /overview/?period=13w /overview/?period=52w /overview/?period=all /overview/?{NARROWED}
     /overview/?period=52w&field=plan:Team /overview/?period=52w&source=desk&label=topic+0
-    /explorer/ /explorer/?period=all /explorer/{{topic}}/?period=all /subtopics/1/ /subtopics/1/?period=all /gaps/
+    /explorer/ /explorer/?period=all /explorer/{{topic}}/?period=all /subtopics/{{subtopic}}/
+    /subtopics/{{subtopic}}/?period=all /gaps/
     /messages/ /messages/?page=100 /messages/?{NARROWED} /messages/?unplaced={{topic}} /messages/?unanswered=true
-    /messages/?q=battery+winter /messages/?q=bike /messages/?q=überweisung /messages/?q=T-812 /messages/?{MEANING}
+    /messages/?q=battery+winter /messages/?q=invoice /messages/?q=bike /messages/?q=überweisung /messages/?q=T-812
+    /messages/?{MEANING}
     /agent/ /agent/?q=T-812 /agent/?q=bike /agent/812/ /alerts/ /start/ /metrics
     /annotate/ /annotate/1/ /labels/ /labels/1/ /labels/1/review/ /labels/1/agreement/ /labels/1/model/
     /admin/feedback/source/ /admin/feedback/message/ /admin/feedback/message/?q=winter /admin/crawler/article/
     /admin/topics/subtopic/ /admin/intents/annotation/ /admin/core/job/
-    /api/v1/overview/ /api/v1/overview/?period=all /api/v1/explorer/?period=all /api/v1/subtopics/1/?period=all
+    /api/v1/overview/ /api/v1/overview/?period=all /api/v1/explorer/?period=all
+    /api/v1/subtopics/{{subtopic}}/?period=all
     /api/v1/messages/?q=battery+winter /api/v1/messages/?{MEANING}
     /api/v1/feedback/ /api/v1/feedback/?label=negative&after=5000 /api/v1/feedback/812/
 """.split()
 LOG_IN = """
 import json
+from django.db.models import Count
 from django.test import Client
 (client := Client()).force_login(User.objects.get_or_create(username="scale", is_superuser=True, is_staff=True)[0])
-print(json.dumps([client.session.session_key, SubTopic.objects.get(pk=1).topic_id]))"""
+largest = SubTopic.objects.annotate(size=Count("memberships")).latest("size")
+print(json.dumps([client.session.session_key, largest.topic_id, largest.pk]))"""
 
 
 def median_ms(call: Callable[[], object], before: Callable[[], object] = lambda: None) -> int:
@@ -61,7 +65,7 @@ def median_ms(call: Callable[[], object], before: Callable[[], object] = lambda:
 
 
 def pages(install: Install, count: int) -> Figures:
-    session, topic = json.loads(install.run("shell", "--verbosity", 0, "--command", LOG_IN))
+    session, topic, subtopic = json.loads(install.run("shell", "--verbosity", 0, "--command", LOG_IN))
     token, secret = install.run("token", "desk"), "s" * 32
     with install.serve() as server:
         cookies, api = {"sessionid": session, "csrftoken": secret}, server.client(token)
@@ -69,7 +73,7 @@ def pages(install: Install, count: int) -> Figures:
         hand: list[int] = []
 
         def get(path: str) -> None:
-            browser.get(path.format(topic=topic)).raise_for_status()
+            browser.get(path.format(topic=topic, subtopic=subtopic)).raise_for_status()
 
         def post() -> int:
             return int(api.post("feedback/", json={"text": "Where is my order?"}).raise_for_status().json()["id"])
@@ -122,11 +126,14 @@ def cluster(install: Install, count: int) -> Figures:
     yield "`cluster`", command(install, "cluster")
 
 
-def backup(install: Install, count: int) -> Figures:
-    yield "`backup`", command(install, "backup", "backup.zip")
+def upkeep(install: Install, count: int) -> Figures:
+    for words in ("train intent", "backup backup.zip"):
+        yield f"`{words}`", command(install, *words.split())
+    restored = Install(install.folder, VOC_DATA_DIR=str(install.folder / "restored"))
+    yield "`restore backup.zip`, to SQLite", command(restored, "restore", "backup.zip")
 
 
-PARTS = {part.__name__: part for part in (pages, commands, cluster, backup)}
+PARTS = {part.__name__: part for part in (commands, cluster, pages, upkeep)}
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from core.mirrors import Ids, Mirror, columns_of
 from feedback.incoming import hashed
 from feedback.models import Embedding, Message
-from learn.arrays import Matrix
+from learn.signs import SIGNS_KEPT, Bits, signs_of
 
 Codes = NDArray[np.int64]
 Times = NDArray[np.int64]
@@ -23,7 +23,6 @@ MICROSECOND = timedelta(microseconds=1)
 UNDATED = -(2**62)  # Earlier than any date.
 STATUSES = {status: number for number, status in enumerate(Message.Status.values)}
 UNKNOWN = -1
-SIGN_WORDS = 6  # Of 64 bits each: the first 384 numbers of a vector.
 
 
 class Messages(NamedTuple):
@@ -46,7 +45,7 @@ class Fields(NamedTuple):
 class Signs(NamedTuple):
     message: Ids
     encoder: Codes
-    bits: NDArray[np.uint64]
+    bits: Bits
 
 
 @lru_cache(maxsize=1000)
@@ -65,13 +64,6 @@ def time_of(moment: datetime) -> int:
 
 def moment_of(time: int | np.int64) -> datetime:
     return EPOCH + int(time) * MICROSECOND
-
-
-def signs_of(vectors: Matrix) -> NDArray[np.uint64]:
-    """Which numbers of each vector are positive. The more of these two vectors share, the more alike they are."""
-    positive = np.zeros((len(vectors), SIGN_WORDS * 64), dtype=bool)
-    positive[:, : vectors.shape[1]] = vectors[:, : SIGN_WORDS * 64] > 0
-    return np.packbits(positive, axis=1).view(np.uint64)
 
 
 def _messages(rows: QuerySet[Message]) -> Messages:
@@ -102,9 +94,9 @@ def _fields(rows: QuerySet[Message]) -> Fields:
 
 def _signs(rows: QuerySet[Embedding]) -> Signs:
     stored = list(rows.values_list("message", "encoder", "vector"))
-    width = SIGN_WORDS * 64 * 2  # Two encoders' vectors can differ in length.
+    width = SIGNS_KEPT * 2  # Two encoders' vectors can differ in length.
     starts = b"".join(bytes(vector[:width]).ljust(width, b"\0") for *_, vector in stored)
-    bits = signs_of(np.frombuffer(starts, "<f2").reshape(-1, SIGN_WORDS * 64).astype(np.float32))
+    bits = signs_of(np.frombuffer(starts, "<f2").reshape(-1, SIGNS_KEPT).astype(np.float32))
     message, encoder = columns_of(((pk, code_of(encoder)) for pk, encoder, _ in stored), "u4", "i8")
     return Signs(message, encoder, bits)
 

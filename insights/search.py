@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from assist.filters import MessageFilter
 from core.mirrors import Ids
-from feedback.mirrors import SIGNS, code_of, signs_of
+from feedback.mirrors import SIGNS, code_of
 from feedback.vectors import active_encoder, encode, load_vectors
 from insights.scope import Scope
-from learn.arrays import Indices, Vector, largest_first
+from learn.arrays import largest_first
+from learn.signs import agreement
 
 WORDS, MEANING = "words", "meaning"
 MAX_MATCHES = 200  # Every message is somewhat like every query, so a search by meaning has no natural end.
@@ -49,17 +50,8 @@ def _closest(text: str, scope: Scope) -> Found:
     encoder, signs = active_encoder(), SIGNS.load()
     wanted = encode([text], encoder)[0]
     rows = np.flatnonzero(scope.ledger.holds(scope.messages, signs.message) & (signs.encoder == code_of(encoder)))
-    ids, vectors = load_vectors(signs.message[shortlist(wanted, signs.bits, rows)].tolist(), encoder)
+    shortlist = rows[largest_first(agreement(wanted, signs.bits)[rows], SHORTLIST)]
+    ids, vectors = load_vectors(signs.message[shortlist].tolist(), encoder)
     similarities = vectors.reshape(len(ids), len(wanted)) @ wanted
     best = largest_first(similarities, min(MAX_MATCHES, int(np.count_nonzero(similarities >= MIN_SIMILARITY))))
     return Found(np.array(ids, dtype=np.uint32)[best], similarities[best])
-
-
-def shortlist(wanted: Vector, bits: NDArray[np.uint64], rows: Indices) -> Indices:
-    """Those of the rows that agree most with the vector in their signs. Its larger half of numbers counts thrice."""
-    own, large = signs_of(np.stack([wanted, abs(wanted) - np.median(abs(wanted))]))
-    agreement = np.zeros(len(bits), dtype=np.int16)
-    for word in range(len(own)):
-        same = bits[:, word] ^ ~own[word]
-        agreement += np.bitwise_count(same) + 2 * np.bitwise_count(same & large[word])
-    return rows[largest_first(agreement[rows], SHORTLIST)]
