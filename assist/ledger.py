@@ -1,7 +1,7 @@
 """Every message as arrays, with all that it is filtered and counted by. A mask has one place for each message."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,6 +17,8 @@ from learn.arrays import Mask
 from topics.models import Membership
 
 Value = TypeVar("Value", bound=np.generic)
+
+FEW = 3  # Comparing with so many ids is quicker than looking each up.
 
 
 class Members(NamedTuple):
@@ -123,4 +125,6 @@ def numbering(wanted: Iterable[int]) -> NDArray[np.int32]:
 
 
 def is_one_of(ids: Ids, wanted: Iterable[int]) -> Mask:
+    if 0 < len(wanted := list(wanted)) <= FEW:
+        return np.asarray(reduce(np.logical_or, (ids == one for one in wanted)))
     return look_up(numbering(wanted) > 0, ids)

@@ -37,7 +37,8 @@ def desk(request: HttpRequest) -> HttpResponse:
     if query := storable(request.GET.get("q", "").strip()):
         number = query.removeprefix("#")
         by_id = Q(pk=int(number)) if number.isdecimal() and len(number) < 19 else Q()
-        listed = listed.filter(by_id | Q(external_id=number) | with_words(query[:MAX_QUERY_LENGTH]))
+        exact = listed.filter(by_id | Q(external_id=number) | Q(customer=query))
+        listed = exact if exact.exists() else listed.filter(with_words(query[:MAX_QUERY_LENGTH]))
     shown = list(listed[:LISTED_MESSAGES])
     rows = list(zip(shown, results_of(shown), strict=True))
     return render_page(request, "assist/desk.html", title="Agent view", form=form, panel=panel, rows=rows, query=query)

@@ -7,6 +7,8 @@ from django.utils.text import Truncator
 from feedback.incoming import MAX_NAME_LENGTH
 from feedback.ratings import check_scale
 
+UNREAD = Q(cleaned="") & ~Q(subject="", text="")  # It has words, which are yet to be cleaned.
+
 
 class Source(models.Model):
     """Where messages come from: a webhook, a file or a CRM."""
@@ -148,7 +150,7 @@ class Message(models.Model):
             # For `feedback.searching`. On PostgreSQL, it adds one of its own.
             models.Index(fields=["external_id"], name="messages_by_external_id"),
             models.Index(fields=["customer"], name="messages_by_customer"),
-            models.Index(fields=["id"], condition=Q(cleaned=""), name="unread_messages"),
+            models.Index(fields=["id"], condition=UNREAD, name="unread_messages"),
         ]
 
     def __str__(self) -> str:

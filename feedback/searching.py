@@ -8,7 +8,7 @@ from django.db.models import Aggregate, Func, Q, TextField, Value
 from django.db.models.functions import Concat
 from django.db.models.lookups import Contains, Regex
 
-from feedback.models import Message
+from feedback.models import UNREAD, Message
 
 MAX_QUERY_LENGTH = 300  # Each word is a condition, and SQLite nests a thousand at most.
 TRIGRAMS = "messages_by_trigram"
@@ -59,7 +59,7 @@ def ids_with_words(text: str) -> str:
 def with_words(text: str) -> Q:
     """Every word, anywhere in the customer's own words; or the whole text as a ticket's id or a customer."""
     posted = Concat("subject", Value("\n"), "text", output_field=TextField())
-    read, unread = ~Q(cleaned=""), Q(cleaned="")
+    read, unread = ~Q(cleaned=""), UNREAD
     for word in words_of(text):
         read &= _holds(Folded("cleaned"), word)
         unread &= _holds(Folded(posted), word)

@@ -34,6 +34,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='message',
-            index=models.Index(condition=models.Q(('cleaned', '')), fields=['id'], name='unread_messages'),
+            index=models.Index(condition=models.Q(('cleaned', ''), models.Q(('subject', ''), ('text', ''), _negated=True)), fields=['id'], name='unread_messages'),
         ),
     ]
