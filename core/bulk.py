@@ -11,7 +11,8 @@ from django.db.models import DateField, Field, JSONField, Model, QuerySet
 
 T = TypeVar("T")
 
-CHUNK_SIZE = 1000  # Also bounds how long one transaction holds SQLite's only write lock.
+CHUNK_SIZE = 1000
+BRIEF_CHUNK_SIZE = 200  # For costly writes: on SQLite, a webhook waits for the whole transaction.
 
 
 def chunks(items: Iterable[T], size: int = CHUNK_SIZE) -> Iterator[list[T]]:

@@ -108,7 +108,7 @@ def store_rows(run: Import, rows: Rows, record: Recorder) -> None:
     """Store the rows that are left. Each chunk is committed together with its counts and its part of the report."""
     advance = progress.begin("Storing messages", run.rows)
     advance(run.rows_done)
-    for chunk in bulk.chunks(islice(_with_row_keys(rows), run.rows_done, None)):
+    for chunk in bulk.chunks(islice(_with_row_keys(rows), run.rows_done, None), bulk.BRIEF_CHUNK_SIZE):
         with transaction.atomic():
             unchanged = Import.objects.filter(pk=run.pk, status=Import.Status.IMPORTING, rows_done=run.rows_done)
             if not unchanged.update(rows_done=run.rows_done + len(chunk)):

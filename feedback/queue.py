@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from math import ceil
 from typing import NamedTuple
 
 from django.db import transaction
@@ -12,7 +13,7 @@ from core.wake import wake
 from feedback.models import Message
 
 BATCH_SIZE = 512
-BATCH_CHARACTERS = 80_000  # About half a second of encoding, which is how long a live message may have to wait.
+BATCH_CHARACTERS = 80_000
 COUNTED_CHARACTERS = 1200  # The encoder reads about this much of a text.
 LEASE = timedelta(seconds=30)
 MAX_ATTEMPTS = 5
@@ -39,14 +40,14 @@ def claimable() -> QuerySet[Message]:
     return pending().filter(Q(leased_until=None) | Q(leased_until__lt=timezone.now()))
 
 
-def claim(cost: float = 1) -> Batch | None:
-    """Lease the next messages, live ones first. `cost` is how many passes of the encoder each will take."""
+def claim(share: float = 1) -> Batch | None:
+    """Lease the next messages, live ones first: this share of a whole batch."""
     if not claimable().exists():  # Spares an idle SQLite its write lock.
         return None
     with transaction.atomic():
         waiting = claimable().select_for_update(skip_locked=True).order_by("-live", "id")
-        first = [Claimed(*row) for row in waiting.values_list(*Claimed._fields)[:BATCH_SIZE]]
-        messages = _batch_from(first, BATCH_CHARACTERS / cost)
+        first = [Claimed(*row) for row in waiting.values_list(*Claimed._fields)[: ceil(share * BATCH_SIZE)]]
+        messages = _batch_from(first, share * BATCH_CHARACTERS)
         leased_until = timezone.now() + LEASE
         chosen = Message.objects.filter(pk__in=[message.id for message in messages])
         chosen.update(leased_until=leased_until, attempts=F("attempts") + 1)

@@ -20,7 +20,7 @@ def load_for_clustering(message_ids: Iterable[int]) -> Encoded:
 
 def reassign(topic_id: int | None, destinations: Mapping[int, int | None]) -> None:
     """Move messages to sub-topics of one main topic, or to none. One that a person has placed stays."""
-    for message_ids in bulk.chunks(sorted(destinations)):
+    for message_ids in bulk.chunks(sorted(destinations), bulk.BRIEF_CHUNK_SIZE):
         with transaction.atomic():
             held = Membership.objects.filter(subtopic__topic=topic_id, message__in=message_ids)
             free = lock_finished(message_ids) - set(held.filter(by_person=True).values_list("message", flat=True))

@@ -15,6 +15,7 @@ from core.errors import explain
 from crm.announcing import announce
 from feedback import queue
 from feedback.cleaning import Cleaned
+from feedback.intake import LIVE_BATCH_SIZE
 from feedback.models import Embedding, Message
 from feedback.queue import Batch, Claimed
 from feedback.vectors import insert_vectors
@@ -27,6 +28,8 @@ from topics.placement import insert_memberships
 
 logger = logging.getLogger(__name__)
 
+BATCH_SECONDS = 0.8
+LEAST_SHARE = 0.1
 POLL_SECONDS = 0.1
 RECOUNT_SECONDS = 2
 HARMLESS = ("", "Where is my order?")
@@ -35,11 +38,11 @@ DERIVED = (Embedding, Prediction, Suggestion)
 Outcome = tuple[Message.Status, Analysis]
 
 
-def process_batch() -> int:
+def process_batch(share: float = 1) -> int:
     """Claim a batch and finish it. Returns its size, which is 0 when nothing was waiting."""
     # Loaded before the claim: a model that cannot be loaded is no message's fault.
     analyzer = current_analyzer()
-    batch = queue.claim(1 + sum(model.classifier.cost for model in analyzer.models))
+    batch = queue.claim(share / (1 + sum(model.classifier.cost for model in analyzer.models)))
     if batch is None:
         return 0
     while True:
@@ -55,6 +58,23 @@ def process_batch() -> int:
             queue.release(batch)
             raise
         analyzer = current_analyzer()
+
+
+class Pace:
+    """Sizes a worker's batches by how long the last one took, since a live message has to wait for it."""
+
+    def __init__(self) -> None:
+        self._share = 0.25
+
+    def process_batch(self) -> int:
+        start = time.monotonic()
+        count = process_batch(self._share)
+        if count > LIVE_BATCH_SIZE or time.monotonic() - start > BATCH_SECONDS:  # A few live ones tell nothing.
+            self._share = min(max(self._share * BATCH_SECONDS / (time.monotonic() - start), LEAST_SHARE), 1)
+        return count
+
+
+pace = Pace()
 
 
 def finish(messages: QuerySet[Message]) -> None:

@@ -33,10 +33,10 @@ def task(function: Callable[[], None]) -> Callable[[], None]:
 
 @task
 def process_messages() -> None:
-    from workers.pipeline import process_batch
+    from workers.pipeline import pace
 
     deadline = time.monotonic() + TURN_SECONDS
-    while process_batch():
+    while pace.process_batch():
         if time.monotonic() > deadline:
             sweep()  # Its own task may be far back in the queue. It wakes this one again.
             return

@@ -188,3 +188,14 @@ def test_a_slow_intake_is_processed_and_one_that_rolls_back_starts_nothing(voc, 
     assert woken == ["process_messages"]
     work()
     assert list(Message.objects.values_list("text", "status")) == [("Where is my order?", "done")]
+
+
+def test_a_slow_machine_takes_smaller_batches_and_a_quick_one_whole_ones(voc, monkeypatch):
+    store(*["4471"] * 1200)
+    pace = pipeline.Pace()
+
+    def sizes(batch_seconds):
+        monkeypatch.setattr(pipeline, "BATCH_SECONDS", batch_seconds)
+        return [pace.process_batch() for _ in range(2)]
+
+    assert (sizes(1e-6)[1], sizes(1e6)[1]) == (52, queue.BATCH_SIZE)

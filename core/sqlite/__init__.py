@@ -1,0 +1,1 @@
+"""A database back end for Django."""
