@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import psycopg
 import pytest
+from django.contrib import admin
 from django.contrib.auth.models import Group, User
 from django.core.management.color import no_style
 from django.db import connection
@@ -22,6 +23,7 @@ from voc_site.installation import create_defaults
 
 SHIPPED = (LabelSet, Label, TrainedModel, State)
 
+admin.autodiscover()  # Tests go through its models, perhaps before any URL is asked for.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 expect.set_options(timeout=60_000)

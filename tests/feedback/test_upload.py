@@ -126,20 +126,20 @@ def test_a_scale_that_the_ratings_exceed_leads_back_to_the_preview(analyst):
 
 def test_a_killed_import_resumes_without_doubling_rows_or_counts(analyst, monkeypatch):
     monkeypatch.setattr(uploads, "PART_BYTES", 1_000)
-    run = upload(analyst, as_csv(["text", "note"], [["4471", ""], ["", "x"]] * bulk.CHUNK_SIZE))
+    run = upload(analyst, as_csv(["text", "note"], [["4471", ""], ["", "x"]] * 1_000))
     step(analyst, run, "change", {"text": "text"})
     record = imports.record_feedback
 
     def die_in_the_second_chunk(*arguments, **options):
         receipts = record(*arguments, **options)
-        if Message.objects.count() == bulk.CHUNK_SIZE:
+        if Message.objects.count() == bulk.BRIEF_CHUNK_SIZE:
             raise SystemExit
         return receipts
 
     with monkeypatch.context() as patched, pytest.raises(SystemExit):
         patched.setattr(imports, "record_feedback", die_in_the_second_chunk)
         jobs.run_next(imports.WORK)
-    assert "It stopped after 1,000 of 2,000 rows" in analyst.get(run.get_absolute_url()).text
+    assert "It stopped after 200 of 2,000 rows" in analyst.get(run.get_absolute_url()).text
 
     step(analyst, run, "resume")
     work()
