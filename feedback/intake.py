@@ -105,11 +105,15 @@ def _known(source: Source, keys: list[str]) -> dict[str | None, Message]:
     # Deliveries of one event can arrive together; with the source locked, the later one finds the earlier one's row.
     if connection.features.has_select_for_update:
         bulk.select("SELECT id FROM feedback_source WHERE id = %s FOR NO KEY UPDATE", source.pk)
-    if not (
-        found := bulk.select("SELECT id FROM feedback_message WHERE source_id = %s AND key IN (%s)", source.pk, keys)
-    ):
+    if not (found := ids_with_keys(source, keys)):
         return {}
-    return {message.key: message for message in Message.objects.filter(pk__in=[pk for (pk,) in found]).defer("cleaned")}
+    return {message.key: message for message in Message.objects.filter(pk__in=found).defer("cleaned")}
+
+
+def ids_with_keys(source: Source, keys: list[str]) -> list[int]:
+    # Without the "+ 0", PostgreSQL takes a new source for an empty one, and reads all its rows for each look-up.
+    statement = "SELECT id FROM feedback_message WHERE key IN (%s) AND source_id + 0 = %s"
+    return [pk for (pk,) in bulk.select(statement, keys, source.pk)] if keys else []
 
 
 def _take_repeat(message: Message, repeat: Message, *, may_edit: bool) -> Outcome:

@@ -141,7 +141,7 @@ class Message(models.Model):
     leased_until = models.DateTimeField(null=True, editable=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["source", "key"], name="one_message_per_key")]
+        constraints = [models.UniqueConstraint(fields=["key", "source"], name="one_message_per_key")]
         indexes = [
             models.Index(fields=["-live", "id"], condition=Q(status="pending"), name="pending_messages"),
             models.Index(fields=["id"], condition=Q(status="failed"), name="failed_messages"),

@@ -17,7 +17,7 @@ from feedback import erasure, exclusions, importing, uploads
 from feedback.files import Columns, DateOrder, Table
 from feedback.importing import Survey
 from feedback.incoming import Incoming
-from feedback.intake import Receipt, key_of
+from feedback.intake import Receipt, ids_with_keys, key_of
 from feedback.models import Addition, Import, Message, Source
 from feedback.plans import Plan
 from intents.labels import ensure_label_set, ensure_labels, successors
@@ -109,8 +109,9 @@ def _finish(run: Import, table: Table) -> Summary:
 def _record(run: Import, label_set: LabelSet | None, items: Sequence[Incoming]) -> list[Receipt]:
     """Store the items, and note what they change on messages that were there before this import."""
     assert run.source is not None
-    keys = [key_of(item) for item in items if item.labels or item.article_ids]
-    known = list(run.source.messages.filter(key__in=keys).exclude(imported_by=run).values_list("pk", flat=True))
+    keys = [key for item in items if (item.labels or item.article_ids) and (key := key_of(item))]
+    stored = Message.objects.filter(pk__in=ids_with_keys(run.source, keys)).values_list("pk", "imported_by")
+    known = [pk for pk, import_id in stored if import_id != run.pk]
     annotations = Annotation.objects.filter(message__in=known, label_set=label_set)
     links = ArticleLink.objects.filter(message__in=known)
 

@@ -8,6 +8,10 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RemoveConstraint(
+            model_name='message',
+            name='one_message_per_key',
+        ),
         migrations.RemoveIndex(
             model_name='message',
             name='messages_by_time',
@@ -35,5 +39,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='message',
             index=models.Index(condition=models.Q(('cleaned', ''), models.Q(('subject', ''), ('text', ''), _negated=True)), fields=['id'], name='unread_messages'),
+        ),
+        migrations.AddConstraint(
+            model_name='message',
+            constraint=models.UniqueConstraint(fields=('key', 'source'), name='one_message_per_key'),
         ),
     ]
