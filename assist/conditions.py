@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from assist.ledger import Ledger, is_one_of, look_up, numbering
+from assist.ledger import Ledger, is_one_of, look_up, table_of
 from assist.ratings import NPS, scale_of
 from crawler.models import Article
 from feedback import channels, searching
@@ -118,9 +118,9 @@ def unanswered(ledger: Ledger) -> Mask:
 
 def _confidently_answered(ledger: Ledger) -> Mask:
     suggestions, links = ledger.suggestions, ledger.links
-    keys = dict(Article.objects.values_list("pk", "key"))
+    by_article = {pk: code_of(key) for pk, key in Article.objects.values_list("pk", "key")}
     messages, articles = (ids.compress(suggestions.confident) for ids in (suggestions.message, suggestions.article))
-    codes = look_up(np.array([0, *map(code_of, keys.values())])[numbering(keys)], articles)
+    codes = look_up(table_of(by_article, np.int64), articles)
     # A code is as good as random, so with a message's id mixed in it stands for the pair.
     rejected = (links.article ^ links.message).compress(~links.helpful)
     doubted = ledger.holds(ledger.among(links.message.compress(~links.helpful)), messages)

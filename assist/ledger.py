@@ -1,6 +1,6 @@
 """Every message as arrays, with all that it is filtered and counted by. A mask has one place for each message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property, reduce
 from typing import Any, NamedTuple, TypeVar
 
@@ -116,12 +116,16 @@ def look_up(table: NDArray[Value], ids: NDArray[np.integer]) -> NDArray[Value]:
     return table.take(ids, mode="clip")
 
 
-def numbering(wanted: Iterable[int]) -> NDArray[np.int32]:
-    """A table for `look_up` that numbers these ids from 1, and gives any other 0."""
-    ids = list(wanted)
-    table = np.zeros(max(ids, default=0) + 2, dtype=np.int32)
-    table[ids] = np.arange(1, len(ids) + 1)
+def table_of(values: Mapping[int, int], kind: type[Value]) -> NDArray[Value]:
+    """For `look_up`. Any other id gets 0."""
+    table = np.zeros(max(values, default=0) + 2, dtype=kind)
+    table[list(values)] = list(values.values())
     return table
+
+
+def numbering(wanted: Iterable[int]) -> NDArray[np.int32]:
+    """A table that numbers these ids from 1."""
+    return table_of({pk: number for number, pk in enumerate(wanted, start=1)}, np.int32)
 
 
 def is_one_of(ids: Ids, wanted: Iterable[int]) -> Mask:

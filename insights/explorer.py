@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from assist.conditions import without
-from assist.ledger import look_up, numbering
+from assist.ledger import look_up, numbering, table_of
 from core.mirrors import Ids
 from insights.figures import Figures, Timeframe
 from insights.groups import Listed, by_label, by_subtopic, list_subtopics
@@ -72,8 +72,8 @@ def tree_of(tally: Tally) -> Tree:
 def _unplaced(tally: Tally, topic_ids: list[int], subtopics: Collection[Listed]) -> tuple[Ids, Ids]:
     """Each message that is in none of a topic's sub-topics, with that topic's number from 1."""
     tags, members, numbers = tally.ledger.tags, tally.ledger.members, numbering(topic_ids)
-    homes = look_up(numbers, np.array([0, *(one.topic_id or 0 for one in subtopics)]))
-    placed_in = look_up(homes[numbering(one.id for one in subtopics)], members.subtopic)
+    homes = look_up(numbers, table_of({one.id: one.topic_id or 0 for one in subtopics}, np.intp))
+    placed_in = look_up(homes, members.subtopic)
     shape = (max([0, *tags.message[-1:].tolist(), *members.message[-1:].tolist()]) + 1, len(topic_ids) + 1)
 
     def pairs(messages: Ids, topics: NDArray[np.int32]) -> csr_array:

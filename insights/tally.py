@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assist import conditions
-from assist.ledger import Ledger, is_one_of, look_up, numbering
+from assist.ledger import Ledger, is_one_of, look_up, numbering, table_of
 from assist.ratings import NPS, Scale, scale_of
 from core.mirrors import Ids
 from feedback.models import Source
@@ -157,8 +157,8 @@ def _ratings(ledger: Ledger) -> tuple[list[Scale], NDArray[np.int32], NDArray[np
     """The scales, each message's scale from 1, and what its rating adds to the mean."""
     by_source = {source.pk: scale_of(source) for source in Source.objects.all()}
     scales = sorted({NPS, *by_source.values()})
-    numbers = np.array([0, *(scales.index(scale) + 1 for scale in by_source.values())], dtype=np.int32)
-    own = look_up(numbers[numbering(by_source)], ledger.messages.source)
+    numbers = table_of({pk: scales.index(scale) + 1 for pk, scale in by_source.items()}, np.int32)
+    own = look_up(numbers, ledger.messages.source)
     points, nps = ledger.messages.rating.copy(), np.flatnonzero(conditions.is_nps(ledger))
     own[nps] = scales.index(NPS) + 1
     own *= ~np.isnan(points)
